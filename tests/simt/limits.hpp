@@ -1,0 +1,18 @@
+// The simulated GPU: an H100 with few multiprocessors and less memory.
+#pragma once
+
+#include <cstddef>
+
+namespace simt::detail {
+
+inline constexpr int compute_major = 9;
+inline constexpr int multiprocessors = 4;
+inline constexpr int max_block_threads = 1024;
+inline constexpr int max_block_z = 64;
+inline constexpr int max_grid_x = 0x7FFFFFFF;
+inline constexpr int max_grid_yz = 65535;
+inline constexpr int default_shared_bytes = 48 * 1024;
+inline constexpr int opt_in_shared_bytes = 227 * 1024;
+inline constexpr std::size_t memory_bytes = std::size_t{16} << 30;
+
+}  // namespace simt::detail
