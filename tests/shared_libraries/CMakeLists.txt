@@ -1,0 +1,19 @@
+# One source as two shared libraries, which differ in architecture and default stream, and a test that loads both.
+
+# The worst case: every symbol visible, and nothing inlined out of the dynamic linker's reach.
+set(CMAKE_CUDA_VISIBILITY_PRESET default)
+string(REGEX REPLACE "-O[0-9]" "-O0" CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
+
+foreach(name legacy per_thread)
+  add_library(warpfold_${name}_library SHARED library.cu)
+  target_link_libraries(warpfold_${name}_library PRIVATE warpfold_development)
+endforeach()
+set_target_properties(warpfold_legacy_library PROPERTIES CUDA_ARCHITECTURES 75-virtual)
+set_target_properties(warpfold_per_thread_library PROPERTIES CUDA_ARCHITECTURES "${warpfold_default_architectures}")
+target_compile_options(warpfold_per_thread_library PRIVATE --default-stream=per-thread)
+
+# Where the two share a symbol, the first library's wins.
+add_executable(gpu_shared_libraries both_loaded.cpp)
+target_link_libraries(gpu_shared_libraries
+                      PRIVATE warpfold_gpu_main warpfold_legacy_library warpfold_per_thread_library)
+warpfold_add_gtest(gpu.shared_libraries gpu gpu_shared_libraries)
