@@ -4,6 +4,7 @@
 #include <cuda_runtime_api.h>
 
 #include <cstddef>
+#include <type_traits>
 
 namespace simt::detail {
 
@@ -18,7 +19,7 @@ cudaError_t launch(const cudaLaunchConfig_t* config, const kernel_call& call);
 
 template <class T>
 void** untyped(T** pointer) {
-  return static_cast<void**>(static_cast<void*>(pointer));
+  return reinterpret_cast<void**>(const_cast<std::remove_cv_t<T>**>(pointer));
 }
 
 }  // namespace simt::detail

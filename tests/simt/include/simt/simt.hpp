@@ -6,9 +6,8 @@
 // scope prints the cause and the seed, and aborts. A mask may not name a lane that has exited or does not exist.
 // Under TSan, only barriers, `__syncwarp` and release/acquire atomics order memory: shuffles, votes and fences do not.
 // Blocks that follow each other on one OS thread count as ordered, so races between blocks need two resident blocks.
-// Allocations and dynamic shared memory start as garbage, and have their exact size under ASan; `__shared__` has
-// neither. Not modelled: asynchronous streams, graphs, weak memory, `__launch_bounds__`, separate host and device
-// memory.
+// Allocations and dynamic shared memory start as garbage and have ASan's bounds checks; `__shared__` has neither.
+// Not modelled: asynchronous streams, graphs, weak memory, `__launch_bounds__`, separate host and device memory.
 #pragma once
 
 #include <cstdint>
