@@ -1,0 +1,70 @@
+// Plain types, and storage for those that have no default constructor or no assignment.
+#pragma once
+
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+#include <cstring>
+#include <cuda/std/tuple>
+#include <cuda/std/utility>
+#include <new>
+#include <type_traits>
+#include <warpfold/core/config.hpp>
+
+namespace warpfold::detail {
+
+template <class T>
+inline constexpr bool is_16_bit_pair = std::is_same_v<T, __half2> || std::is_same_v<T, __nv_bfloat162>;
+
+/// Whether a copy of the bytes is a copy of the value. The half pairs qualify, though they spell out their copies.
+template <class T>
+inline constexpr bool is_plain =
+    (std::is_trivially_copy_constructible_v<T> && std::is_trivially_destructible_v<T>) || is_16_bit_pair<T>;
+template <class A, class B>
+inline constexpr bool is_plain<cuda::std::pair<A, B>> = is_plain<A> && is_plain<B>;
+template <class... T>
+inline constexpr bool is_plain<cuda::std::tuple<T...>> = (is_plain<T> && ...);
+
+template <class T>
+WARPFOLD_HOST_DEVICE constexpr bool require_plain() {
+  static_assert(is_plain<T>,
+                "warpfold: items, keys and accumulators must be trivially copy-constructible and destructible");
+  static_assert(sizeof(T) <= 1024, "warpfold: items, keys and accumulators must not exceed 1 KiB");
+  return true;
+}
+
+/// Assignment for plain types, which may have `const` members.
+template <class T>
+WARPFOLD_HOST_DEVICE void overwrite(T& target, T value) {  // NOLINT(performance-unnecessary-value-param): may alias
+  ::new (static_cast<void*>(&target)) T(value);
+}
+
+/// A plain `T` that can be declared empty (its bytes are zero then) and assigned.
+template <class T>
+union cell {
+  T value;
+  unsigned char bytes[sizeof(T)];
+
+  WARPFOLD_HOST_DEVICE cell() : bytes{} {}
+  WARPFOLD_HOST_DEVICE cell(const T& from) : value(from) {}
+  WARPFOLD_HOST_DEVICE cell(const cell& other) : value(other.value) {}
+  WARPFOLD_HOST_DEVICE cell& operator=(const T& from) {
+    overwrite(value, from);
+    return *this;
+  }
+  WARPFOLD_HOST_DEVICE cell& operator=(const cell& other) {  // NOLINT(bugprone-unhandled-self-assignment)
+    overwrite(value, other.value);
+    return *this;
+  }
+};
+
+/// The `To` that starts with the bytes of `from`. Further bytes are zero.
+template <class To, class From>
+WARPFOLD_HOST_DEVICE To from_bytes(const From& from) {
+  cell<To> to;
+  ::memcpy(static_cast<void*>(&to.value), static_cast<const void*>(&from),
+           sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From));
+  return to.value;
+}
+
+}  // namespace warpfold::detail

@@ -1,0 +1,27 @@
+// The few macros that let one source serve nvcc and a plain C++ compiler.
+#pragma once
+
+#ifdef __CUDACC__
+#define WARPFOLD_HOST_DEVICE __host__ __device__
+#define WARPFOLD_DEVICE __device__
+#else
+#define WARPFOLD_HOST_DEVICE
+#define WARPFOLD_DEVICE
+#endif
+
+#define WARPFOLD_PRAGMA(text) _Pragma(#text)
+
+// Precedes a `__host__ __device__` template whose instances may call code that exists on one side only.
+#ifdef __NVCC__
+#define WARPFOLD_EITHER_SIDE WARPFOLD_PRAGMA(nv_exec_check_disable)
+#else
+#define WARPFOLD_EITHER_SIDE
+#endif
+
+#ifdef __CUDA_ARCH__
+#define WARPFOLD_UNROLL WARPFOLD_PRAGMA(unroll)
+#define WARPFOLD_UNROLL_BY(times) WARPFOLD_PRAGMA(unroll(times))
+#else
+#define WARPFOLD_UNROLL
+#define WARPFOLD_UNROLL_BY(times)
+#endif

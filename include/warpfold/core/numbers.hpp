@@ -1,0 +1,112 @@
+// What the library knows about number types: which are wider, and how to convert between them.
+#pragma once
+
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+#include <warpfold/core/config.hpp>
+
+namespace warpfold {
+namespace detail {
+
+template <class T>
+inline constexpr bool is_16_bit_float = std::is_same_v<T, __half> || std::is_same_v<T, __nv_bfloat16>;
+
+template <class T>
+using wide_integer_t =
+    std::conditional_t<std::is_unsigned_v<T> && !std::is_same_v<T, bool>, std::uint64_t, std::int64_t>;
+
+}  // namespace detail
+
+/// The type in which `sum{}` and `product{}` accumulate items of type `T`. Specialise it with `using type = float;`
+/// for another library's 16-bit float; the other built-in reducers then treat that type as a float too.
+template <class T>
+struct sum_type {
+  using unspecialised = void;
+  using type = std::conditional_t<std::is_integral_v<T> && sizeof(T) <= 8, detail::wide_integer_t<T>,
+                                  std::conditional_t<detail::is_16_bit_float<T>, float, T>>;
+};
+
+namespace detail {
+
+template <class T>
+using sum_type_t = typename sum_type<T>::type;
+
+template <class T>
+inline constexpr bool is_float = std::is_floating_point_v<sum_type_t<T>>;
+template <>
+inline constexpr bool is_float<void> = false;
+
+template <class T>
+inline constexpr bool is_number = std::is_integral_v<T> || is_float<T>;
+
+/// A built-in type that holds every value of the number type `T`.
+template <class T>
+using native_t = std::conditional_t<is_float<T> && !std::is_arithmetic_v<T>, sum_type_t<T>, T>;
+
+/// `static_cast`, but through the half intrinsics, since the conversion operators can be compiled out.
+WARPFOLD_EITHER_SIDE
+template <class To, class From>
+WARPFOLD_HOST_DEVICE To convert(const From& x) {
+  if constexpr (std::is_same_v<To, From>) {
+    return x;
+  } else if constexpr (std::is_same_v<From, __half>) {
+    return convert<To>(__half2float(x));
+  } else if constexpr (std::is_same_v<From, __nv_bfloat16>) {
+    return convert<To>(__bfloat162float(x));
+  } else if constexpr (std::is_same_v<To, __half>) {
+    return std::is_same_v<From, float> ? __float2half(static_cast<float>(x)) : __double2half(static_cast<double>(x));
+  } else if constexpr (std::is_same_v<To, __nv_bfloat16>) {
+    return std::is_same_v<From, float> ? __float2bfloat16(static_cast<float>(x))
+                                       : __double2bfloat16(static_cast<double>(x));
+  } else {
+    return static_cast<To>(x);  // NOLINT(bugprone-signed-char-misuse)
+  }
+}
+
+template <class T>
+inline constexpr int digits_of = std::numeric_limits<native_t<T>>::digits;
+template <>
+inline constexpr int digits_of<__half> = 11;
+template <>
+inline constexpr int digits_of<__nv_bfloat16> = 8;
+
+/// Whether converting the number type `From` to the number type `To` can lose digits.
+template <class From, class To>
+WARPFOLD_HOST_DEVICE constexpr bool narrows() {
+  if constexpr (is_number<From> && is_number<To>) {
+    return (is_float<From> && !is_float<To>) || digits_of<From> > digits_of<To>;
+  } else {
+    return false;
+  }
+}
+
+template <class T>
+struct type_is {
+  using type = T;
+};
+
+template <class Acc, class Init>
+WARPFOLD_HOST_DEVICE constexpr auto pick_widened() {
+  if constexpr (!is_number<Acc> || !is_number<Init>) {
+    return type_is<Acc>{};
+  } else if constexpr (is_float<Init> && !is_float<Acc>) {
+    return type_is<std::conditional_t<narrows<Acc, Init>(), double, Init>>{};
+  } else if constexpr (is_float<Acc> != is_float<Init> || sizeof(Init) <= sizeof(Acc)) {
+    return type_is<Acc>{};
+  } else if constexpr (std::is_signed_v<Acc> && std::is_unsigned_v<Init>) {
+    return type_is<std::make_signed_t<Init>>{};
+  } else {
+    return type_is<Init>{};
+  }
+}
+
+/// The accumulator that takes the place of `Acc` when the initial value is an `Init` (`void` for none).
+template <class Acc, class Init>
+using widened_t = typename decltype(pick_widened<Acc, Init>())::type;
+
+}  // namespace detail
+}  // namespace warpfold

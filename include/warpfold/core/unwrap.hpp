@@ -1,0 +1,53 @@
+// Turns the iterators that wrap a pointer into that pointer, which has wide loads and can be checked.
+#pragma once
+
+#include <cuda/std/iterator>
+#include <cuda/std/tuple>
+#include <type_traits>
+#include <utility>
+#include <warpfold/core/callable.hpp>
+#include <warpfold/core/range.hpp>
+#include <warpfold/core/zip.hpp>
+
+namespace warpfold::detail {
+
+// Thrust's own test, found by argument-dependent lookup if the user has included Thrust. It leaves reverse and
+// transform iterators alone, which looking for `base()` would not.
+template <class Iterator>
+using thrust_unwrapped_t = decltype(try_unwrap_contiguous_iterator(std::declval<Iterator>()));
+
+WARPFOLD_EITHER_SIDE
+template <class Iterator>
+WARPFOLD_HOST_DEVICE auto unwrap(const Iterator& iterator);
+
+WARPFOLD_EITHER_SIDE
+template <class Zip, std::size_t... I>
+WARPFOLD_HOST_DEVICE auto unwrap_columns(const Zip& zip, std::index_sequence<I...> /*columns*/) {
+  return zip_iterator<decltype(detail::unwrap(cuda::std::get<I>(zip.columns)))...>{
+      {detail::unwrap(cuda::std::get<I>(zip.columns))...}};
+}
+
+WARPFOLD_EITHER_SIDE
+template <class Iterator>
+WARPFOLD_HOST_DEVICE auto unwrap(const Iterator& iterator) {
+  if constexpr (std::is_pointer_v<std::decay_t<Iterator>>) {
+    return iterator;
+  } else if constexpr (is_zip<Iterator>) {
+    return unwrap_columns(iterator, column_indices<Iterator>{});
+  } else if constexpr (compiles<thrust_unwrapped_t, Iterator>) {
+    return try_unwrap_contiguous_iterator(iterator);
+  } else if constexpr (cuda::std::contiguous_iterator<Iterator>) {
+    return cuda::std::to_address(iterator);
+  } else {
+    return iterator;
+  }
+}
+
+/// The iterator through which the GPU reaches `range`.
+WARPFOLD_EITHER_SIDE
+template <class Range>
+WARPFOLD_HOST_DEVICE auto gpu_begin(Range& range) {
+  return detail::unwrap(begin_of(range));
+}
+
+}  // namespace warpfold::detail

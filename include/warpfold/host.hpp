@@ -1,0 +1,7 @@
+// The reducers and the calls that run on the CPU. A plain C++17 compiler is enough.
+#pragma once
+
+#include <warpfold/core/range.hpp>
+#include <warpfold/core/zip.hpp>
+#include <warpfold/host/reduce.hpp>
+#include <warpfold/reducers.hpp>

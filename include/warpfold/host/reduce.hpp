@@ -1,0 +1,26 @@
+// host::reduce: the GPU's bits on the CPU.
+#pragma once
+
+#include <cstdint>
+#include <warpfold/core/access.hpp>
+#include <warpfold/core/empty.hpp>
+#include <warpfold/core/range.hpp>
+#include <warpfold/host/tree.hpp>
+#include <warpfold/reducers/bind.hpp>
+
+namespace warpfold::host {
+
+/// Reduces `in` on one CPU thread, by the tree that `device::reduce` uses.
+template <class Range, class Reducer>
+auto reduce(const Range& in, const Reducer& reducer) {
+  using namespace detail;
+  const auto fold = make_fold<side::host, item_t<const Range>>(reducer);
+  const auto items = begin_of(in);
+  const std::int64_t n = size_of(in);
+  require_items_or_identity(fold, n);
+  if (n == 0) return empty_result_or_fail(fold);
+  const auto leaf = [&](std::int64_t i) { return lift_item(fold, read<side::host>(items, i), i); };
+  return result_from(fold, cut_tree(fold, leaf, 0, n));
+}
+
+}  // namespace warpfold::host

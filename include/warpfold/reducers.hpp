@@ -1,0 +1,10 @@
+// Every reducer and adaptor.
+#pragma once
+
+#include <warpfold/reducers/adaptors.hpp>
+#include <warpfold/reducers/arg_extrema.hpp>
+#include <warpfold/reducers/arithmetic.hpp>
+#include <warpfold/reducers/extrema.hpp>
+#include <warpfold/reducers/laws.hpp>
+#include <warpfold/reducers/logic.hpp>
+#include <warpfold/reducers/with_init.hpp>

@@ -1,0 +1,141 @@
+// min, max and minmax. Any NaN gives NaN, infinities are ordinary values, and -0 is below +0.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <cuda/std/limits>
+#include <type_traits>
+#include <utility>
+#include <warpfold/core/builtin.hpp>
+#include <warpfold/core/fold.hpp>
+#include <warpfold/core/numbers.hpp>
+#include <warpfold/core/side.hpp>
+
+namespace warpfold {
+
+/// The result of `minmax`.
+template <class T>
+struct min_max {
+  T min;
+  T max;
+};
+
+namespace detail {
+
+enum class extreme : std::uint8_t { least, greatest };
+
+template <class T>
+using less_of_t = decltype(std::declval<const T&>() < std::declval<const T&>());
+
+/// Whether `a` is strictly nearer to the extreme than `b`.
+template <side Side, extreme Which, class T>
+WARPFOLD_HOST_DEVICE bool beats(const T& a, const T& b) {
+  static_assert(is_number<T> || compiles<less_of_t, T>, "warpfold: min, max and their kin need items with operator<");
+  if constexpr (is_number<T>) {
+    const auto x = cast<Side, native_t<T>>(a);
+    const auto y = cast<Side, native_t<T>>(b);
+    return Which == extreme::least ? x < y : y < x;
+  } else if constexpr (Which == extreme::least) {
+    return perform<Side, bool, verb::less>(a, b);
+  } else {
+    return perform<Side, bool, verb::less>(b, a);
+  }
+}
+
+/// The number that every other one beats or equals.
+template <extreme Which, class T>
+WARPFOLD_HOST_DEVICE T farthest_from() {
+  using limits = cuda::std::numeric_limits<native_t<T>>;
+  if constexpr (is_float<T>) {
+    return convert<T>(Which == extreme::least ? limits::infinity() : -limits::infinity());
+  } else {
+    return Which == extreme::least ? limits::max() : limits::lowest();
+  }
+}
+
+template <extreme Which, class T>
+WARPFOLD_HOST_DEVICE T float_extreme(T a, T b) {
+  if (a != a || b != b) return cuda::std::numeric_limits<T>::quiet_NaN();  // NOLINT(misc-redundant-expression)
+#ifdef __CUDA_ARCH__
+  return Which == extreme::least ? ::fmin(a, b) : ::fmax(a, b);  // PTX orders the two zeros.
+#else
+  const bool a_is_below = a < b || (a == b && std::signbit(a));
+  return a_is_below == (Which == extreme::least) ? a : b;
+#endif
+}
+
+/// Gives a `T`. A 16-bit float is compared as the `float` that holds it exactly.
+template <side Side, extreme Which, class Item, class T>
+struct extreme_fold : basic_fold<Item, native_t<T>> {
+  using acc_type = native_t<T>;
+  using result_type = T;
+  static constexpr bool has_identity = is_number<T>;
+  static constexpr bool symmetric = is_number<T>;
+  static constexpr bool order_free = is_number<T>;
+  static constexpr integer_join hardware_join =
+      !std::is_integral_v<T> ? integer_join::none : (Which == extreme::least ? integer_join::min : integer_join::max);
+
+  WARPFOLD_HOST_DEVICE acc_type lift(const Item& item, std::int64_t /*index*/) const {
+    return cast<Side, acc_type>(item);
+  }
+  WARPFOLD_HOST_DEVICE acc_type operator()(const acc_type& a, const acc_type& b) const {
+    if constexpr (is_float<T>) {
+      return float_extreme<Which>(a, b);
+    } else {
+      if (beats<Side, Which>(b, a)) return b;
+      return a;
+    }
+  }
+  WARPFOLD_HOST_DEVICE T finish(const acc_type& acc) const { return cast<Side, T>(acc); }
+  WARPFOLD_HOST_DEVICE acc_type identity() const { return farthest_from<Which, acc_type>(); }
+};
+
+/// Compares in `Chosen`, or in the item's type if that is `void`.
+template <extreme Which, class Chosen = void>
+struct extremum : builtin {
+  template <side Side, class Item, class Init>
+  WARPFOLD_HOST_DEVICE auto bind() const {
+    using natural = std::conditional_t<std::is_void_v<Chosen>, Item, Chosen>;
+    return extreme_fold<Side, Which, Item, widened_t<natural, Init>>{};
+  }
+};
+
+template <side Side, class Item>
+struct minmax_fold : basic_fold<Item, min_max<native_t<Item>>> {
+  using least = extreme_fold<Side, extreme::least, Item, Item>;
+  using greatest = extreme_fold<Side, extreme::greatest, Item, Item>;
+  using acc_type = min_max<native_t<Item>>;
+  using result_type = min_max<Item>;
+  static constexpr bool has_identity = least::has_identity;
+  static constexpr bool symmetric = least::symmetric;
+  static constexpr bool order_free = least::order_free;
+
+  WARPFOLD_HOST_DEVICE acc_type lift(const Item& item, std::int64_t index) const {
+    return {least{}.lift(item, index), greatest{}.lift(item, index)};
+  }
+  WARPFOLD_HOST_DEVICE acc_type operator()(const acc_type& a, const acc_type& b) const {
+    return {least{}(a.min, b.min), greatest{}(a.max, b.max)};
+  }
+  WARPFOLD_HOST_DEVICE result_type finish(const acc_type& acc) const {
+    return {least{}.finish(acc.min), greatest{}.finish(acc.max)};
+  }
+  WARPFOLD_HOST_DEVICE acc_type identity() const { return {least{}.identity(), greatest{}.identity()}; }
+};
+
+}  // namespace detail
+
+/// The least item. Of a class with `operator<`, the first of the least.
+struct min : detail::extremum<detail::extreme::least> {};
+
+/// The greatest item. Of a class with `operator<`, the first of the greatest.
+struct max : detail::extremum<detail::extreme::greatest> {};
+
+/// Both, as `{min, max}`.
+struct minmax : detail::builtin {
+  template <detail::side Side, class Item, class Init>
+  WARPFOLD_HOST_DEVICE auto bind() const {
+    return detail::minmax_fold<Side, Item>{};
+  }
+};
+
+}  // namespace warpfold

@@ -1,0 +1,57 @@
+// commutative and associative: the caller vouches for a law.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+#include <warpfold/core/builtin.hpp>
+#include <warpfold/reducers/bind.hpp>
+
+namespace warpfold {
+namespace detail {
+
+template <class Inner>
+struct commutative_fold : Inner {
+  static constexpr bool declared_commutative = true;
+  // Regrouping floats changes their rounding, so only integers leave the ordered tree.
+  static constexpr bool order_free = Inner::order_free || std::is_integral_v<acc_t<Inner>>;
+  static constexpr bool symmetric = Inner::symmetric || order_free;
+};
+
+template <class Inner>
+struct associative_fold : Inner {
+  static constexpr bool unproven = false;
+};
+
+template <template <class> class Vouched, class Reducer>
+struct vouched_reducer : adaptor {
+  Reducer inner;
+
+  WARPFOLD_EITHER_SIDE
+  template <side Side, class Item, class Init>
+  WARPFOLD_HOST_DEVICE auto bind() const {
+    return Vouched<fold_t<Side, Reducer, Item, Init>>{make_fold<Side, Item, Init>(inner)};
+  }
+  WARPFOLD_EITHER_SIDE
+  template <class Other>
+  WARPFOLD_HOST_DEVICE vouched_reducer<Vouched, Other> around(const Other& other) const {
+    return {{}, other};
+  }
+};
+
+}  // namespace detail
+
+/// Vouches that `op(a, b)` equals `op(b, a)`. An integer accumulator may then be reduced in any order.
+WARPFOLD_EITHER_SIDE
+template <class Reducer>
+WARPFOLD_HOST_DEVICE detail::vouched_reducer<detail::commutative_fold, Reducer> commutative(Reducer reducer) {
+  return {{}, reducer};
+}
+
+/// Vouches that `op(op(a, b), c)` equals `op(a, op(b, c))`, which turns the spot check of that law off.
+WARPFOLD_EITHER_SIDE
+template <class Reducer>
+WARPFOLD_HOST_DEVICE detail::vouched_reducer<detail::associative_fold, Reducer> associative(Reducer reducer) {
+  return {{}, reducer};
+}
+
+}  // namespace warpfold

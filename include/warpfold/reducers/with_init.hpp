@@ -1,0 +1,61 @@
+// with_init: an initial value, used once.
+#pragma once
+
+#include <type_traits>
+#include <warpfold/core/builtin.hpp>
+#include <warpfold/reducers/bind.hpp>
+
+namespace warpfold {
+namespace detail {
+
+template <side Side, class Init, class Inner>
+struct with_init_fold : Inner {
+  using acc_type = acc_t<Inner>;
+  static_assert(std::is_constructible_v<acc_type, const Init&> || (is_number<acc_type> && is_number<Init>),
+                "warpfold: the initial value does not convert to the reducer's accumulator");
+  static constexpr bool has_identity = true;
+  static constexpr bool has_init = true;
+
+  Init init;
+
+  WARPFOLD_HOST_DEVICE acc_type seed(const acc_type& acc) const {
+    return (*this)(cast<Side, acc_type>(init), Inner::seed(acc));
+  }
+  WARPFOLD_HOST_DEVICE acc_type identity() const {
+    if constexpr (Inner::has_init) {
+      return (*this)(cast<Side, acc_type>(init), Inner::identity());
+    } else {
+      return cast<Side, acc_type>(init);
+    }
+  }
+};
+
+template <class Reducer, class Init>
+struct with_init_reducer : builtin {
+  Reducer inner;
+  Init init;
+
+  WARPFOLD_EITHER_SIDE
+  template <side Side, class Item, class OuterInit>
+  WARPFOLD_HOST_DEVICE auto bind() const {
+    using widest = widened_t<Init, OuterInit>;
+    return with_init_fold<Side, Init, fold_t<Side, Reducer, Item, widest>>{make_fold<Side, Item, widest>(inner), init};
+  }
+};
+
+}  // namespace detail
+
+/// `reducer` with the accumulator `init` joined once on the left, before `finish`; `init` also stands for an empty
+/// input. A wider number widens an arithmetic accumulator; a narrower one never narrows it.
+WARPFOLD_EITHER_SIDE
+template <class Reducer, class Init>
+WARPFOLD_HOST_DEVICE auto with_init(Reducer reducer, Init init) {
+  // The value belongs to the innermost reducer, whose accumulator it is.
+  if constexpr (std::is_base_of_v<detail::adaptor, Reducer>) {
+    return reducer.around(with_init(reducer.inner, init));
+  } else {
+    return detail::with_init_reducer<Reducer, Init>{{}, reducer, init};
+  }
+}
+
+}  // namespace warpfold
