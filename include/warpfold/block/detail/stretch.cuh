@@ -1,0 +1,30 @@
+// A block reduces a stretch of any length: each warp takes a whole subtree.
+#pragma once
+
+#include <cstdint>
+#include <warpfold/block/detail/exchange.cuh>
+#include <warpfold/core/bits.hpp>
+#include <warpfold/core/cell.hpp>
+#include <warpfold/core/fold.hpp>
+#include <warpfold/gpu/lanes.cuh>
+#include <warpfold/warp/detail/stretch.cuh>
+
+namespace warpfold::detail {
+
+/// The tree over `n > 0` items, the first of which has the index `index`. All threads of a block with a full warp
+/// call; thread 0 gets the result. A barrier must follow before the block's buffer is used again.
+template <class Fold, class Items>
+__device__ acc_t<Fold> block_reduce_stretch(const Fold& fold, const Items& items, std::int64_t n, std::int64_t index) {
+  const int share_log2 =
+      larger(log2_of<tile_shape<Fold, Items>::items>, ceil_log2(n) - floor_log2(gpu::block_size() / gpu::warp_size));
+  const auto warps = static_cast<int>(ceil_shift(n, share_log2));
+  const int warp = gpu::warp_rank();
+  cell<acc_t<Fold>> mine;
+  if (warp < warps) {
+    const std::int64_t begin = std::int64_t{warp} << share_log2;
+    mine = reduce_stretch(fold, items + begin, smaller(n - begin, pow2(share_log2)), index + begin);
+  }
+  return join_warps(fold, mine.value, warps);
+}
+
+}  // namespace warpfold::detail

@@ -1,0 +1,63 @@
+// Reductions over the threads of a block of any shape. `x` is an item, whose index is the thread's rank, or a
+// `partial`. All threads call, and all get the result. Calls may follow each other with no barrier between them.
+#pragma once
+
+#include <cstdint>
+#include <warpfold/block/detail/exchange.cuh>
+#include <warpfold/core/bits.hpp>
+#include <warpfold/core/cell.hpp>
+#include <warpfold/core/empty.hpp>
+#include <warpfold/gpu/lanes.cuh>
+#include <warpfold/warp/detail/lane_tree.cuh>
+#include <warpfold/warp/partial.cuh>
+
+namespace warpfold {
+namespace detail {
+
+/// The tree over the `x` of the first `count > 0` threads, where this thread's has the index `index`. Thread 0 gets
+/// it. A `broadcast` must follow.
+template <class Fold, class X>
+__device__ acc_t<Fold> block_reduce_threads(const Fold& fold, const X& x, std::int64_t index, int count) {
+  cell<acc_t<Fold>> mine;
+  const auto reduce_first_threads = [&](const lane_run& warp) {
+    const int in_warp = smaller(count - gpu::warp_rank() * gpu::warp_size, gpu::warp_size);
+    if (gpu::lane() < in_warp) mine = contribution(fold, x, index);
+    mine = reduce_to_first(fold, mine.value, warp, in_warp);
+  };
+  // All threads take the same branch, and the usual ones have a constant mask: the shuffles need no run-time checks.
+  if (!gpu::all_warps_are_full()) {
+    reduce_first_threads(own_warp());
+  } else if (count < gpu::block_size()) {
+    reduce_first_threads(whole_warp());
+  } else if constexpr (Fold::symmetric) {
+    mine = reduce_to_all<gpu::warp_size>(fold, contribution(fold, x, index), gpu::all_lanes);
+  } else {
+    mine = reduce_to_first(fold, contribution(fold, x, index), whole_warp(), gpu::warp_size);
+  }
+  return join_warps(fold, mine.value, ceil_div(count, gpu::warp_size));
+}
+
+}  // namespace detail
+
+namespace block {
+
+/// Over all threads.
+template <class X, class Reducer>
+__device__ auto reduce(const X& x, const Reducer& reducer) {
+  using namespace detail;
+  const auto fold = fold_for(x, reducer);
+  return result_from(fold, broadcast(block_reduce_threads(fold, x, gpu::thread_rank(), gpu::block_size())));
+}
+
+/// Over the first `count` threads, or all if there are fewer. All threads pass the same `count`.
+template <class X, class Reducer>
+__device__ auto reduce(const X& x, const Reducer& reducer, std::int64_t count) {
+  using namespace detail;
+  const auto fold = fold_for(x, reducer);
+  if (count <= 0) return empty_result_or_fail(fold);
+  const int threads = at_most(count, gpu::block_size());
+  return result_from(fold, broadcast(block_reduce_threads(fold, x, gpu::thread_rank(), threads)));
+}
+
+}  // namespace block
+}  // namespace warpfold

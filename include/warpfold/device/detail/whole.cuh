@@ -1,0 +1,103 @@
+// Reduces a whole input. Each block takes a chunk, which is a whole subtree; if there are several, one more block
+// reduces their accumulators, with the same kernel.
+#pragma once
+
+#include <cstdint>
+#include <warpfold/block/detail/stretch.cuh>
+#include <warpfold/core/access.hpp>
+#include <warpfold/core/bits.hpp>
+#include <warpfold/core/fold.hpp>
+#include <warpfold/device/detail/length.cuh>
+#include <warpfold/gpu/abi.hpp>
+#include <warpfold/gpu/launch.cuh>
+#include <warpfold/gpu/scratch.hpp>
+#include <warpfold/gpu/tuning.hpp>
+
+namespace warpfold::detail {
+
+/// How a block reduces its chunk. A reducer with a better way than the tree specialises this.
+template <class Fold, class Items, class = void>
+struct chunk_method {
+  static constexpr int warp_items = tile_shape<Fold, Items>::items;
+  static constexpr int threads = gpu::tuning::chunk_threads;
+  static constexpr int max_threads = gpu::tuning::lone_block_threads(sizeof(value_t<Items>), sizeof(acc_t<Fold>));
+
+  /// Thread 0 gets the accumulator of `n > 0` items.
+  static __device__ acc_t<Fold> reduce(const Fold& fold, const Items& items, std::int64_t n, std::int64_t index) {
+    return block_reduce_stretch(fold, items, n, index);
+  }
+};
+
+inline namespace WARPFOLD_ABI {
+
+/// A lone block stores the result to `out`; each of several leaves its chunk's accumulator in `partials`.
+template <class Fold, class Items, class Length, class Out>
+__global__ void __launch_bounds__(chunk_method<Fold, Items>::max_threads)
+    reduce_chunks(Fold fold, Items items, Length length, int chunk_log2, acc_t<Fold>* partials, Out out) {
+  gpu::await_earlier_kernels();
+  const std::int64_t n = length.get();
+  const std::int64_t begin = std::int64_t{blockIdx.x} << chunk_log2;
+  if (begin >= n) {
+    if constexpr (Fold::has_identity) {
+      if (gridDim.x == 1 && threadIdx.x == 0) store<side::in_kernel>(out, 0, empty_result(fold));
+    }
+    return;
+  }
+  const acc_t<Fold> acc =
+      chunk_method<Fold, Items>::reduce(fold, items + begin, smaller(n - begin, pow2(chunk_log2)), begin);
+  if (threadIdx.x != 0) return;
+  if (gridDim.x == 1) {
+    store<side::in_kernel>(out, 0, result_from(fold, acc));
+  } else {
+    overwrite(partials[blockIdx.x], acc);
+  }
+}
+
+/// The launches that reduce up to `capacity` items.
+template <class Fold, class Items>
+class whole_plan {
+  using method = chunk_method<Fold, Items>;
+  using acc = acc_t<Fold>;
+
+ public:
+  /// Adds what it needs to `layout`.
+  whole_plan(std::int64_t capacity, gpu::scratch_layout& layout) {
+    constexpr int lone_items =
+        method::max_threads / gpu::warp_size * method::warp_items * gpu::tuning::lone_block_tiles;
+    if (capacity <= lone_items) return;
+    chunk_log2_ = larger(log2_of<method::threads / gpu::warp_size * method::warp_items>,
+                         ceil_log2(capacity) - gpu::tuning::max_chunks_log2(sizeof(acc)));
+    chunks_ = ceil_shift(capacity, chunk_log2_);
+    partials_ = layout.add<acc>(chunks_);
+  }
+
+  template <class Length, class Out>
+  void enqueue(const Fold& fold, const Items& items, const Length& length, const Out& out,
+               const gpu::scratch_view& scratch, cudaStream_t stream) const {
+    if (chunks_ == 1) return launch_lone_block(fold, items, length, length.capacity, out, stream);
+    acc* partials = scratch[partials_];
+    gpu::launch(reduce_chunks<Fold, Items, Length, Out>, {chunks_, method::threads}, stream, fold, items, length,
+                chunk_log2_, partials, out);
+    launch_lone_block(joining_fold<Fold>{fold}, static_cast<const acc*>(partials),
+                      length_in_chunks<Length>{length, chunk_log2_}, chunks_, out, stream);
+  }
+
+ private:
+  static constexpr int unbounded_log2 = 62;
+
+  template <class AnyFold, class AnyItems, class Length, class Out>
+  static void launch_lone_block(const AnyFold& fold, const AnyItems& items, const Length& length, std::int64_t capacity,
+                                const Out& out, cudaStream_t stream) {
+    using lone = chunk_method<AnyFold, AnyItems>;
+    const std::int64_t warps = pow2(ceil_log2(ceil_div<std::int64_t>(capacity, lone::warp_items)));
+    gpu::launch(reduce_chunks<AnyFold, AnyItems, Length, Out>, {1, at_most(warps * gpu::warp_size, lone::max_threads)},
+                stream, fold, items, length, unbounded_log2, nullptr, out);
+  }
+
+  int chunk_log2_ = unbounded_log2;
+  std::int64_t chunks_ = 1;
+  gpu::scratch_array<acc> partials_;
+};
+
+}  // namespace WARPFOLD_ABI
+}  // namespace warpfold::detail

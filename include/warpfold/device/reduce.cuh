@@ -1,0 +1,80 @@
+// device::reduce and reduce_into: one result for a whole range.
+#pragma once
+
+#include <warpfold/core/empty.hpp>
+#include <warpfold/core/overlap.hpp>
+#include <warpfold/core/range.hpp>
+#include <warpfold/device/detail/arguments.hpp>
+#include <warpfold/device/detail/length.cuh>
+#include <warpfold/device/detail/whole.cuh>
+#include <warpfold/gpu/abi.hpp>
+#include <warpfold/gpu/context.hpp>
+#include <warpfold/gpu/scratch.hpp>
+#include <warpfold/gpu/stream.hpp>
+#include <warpfold/reducers/bind.hpp>
+
+namespace warpfold {
+namespace detail {
+inline namespace WARPFOLD_ABI {
+
+template <class Fold, class Items, class Length, class Out>
+void enqueue_whole(const Fold& fold, const Items& items, const Length& length, const Out& out, const context& ctx) {
+  gpu::scratch_layout layout;
+  const whole_plan<Fold, Items> plan(length.capacity, layout);
+  const gpu::scratch scratch(layout, ctx);
+  plan.enqueue(fold, items, length, out, scratch, ctx.stream());
+}
+
+}  // namespace WARPFOLD_ABI
+}  // namespace detail
+
+namespace device {
+inline namespace WARPFOLD_ABI {
+
+/// Reduces `in`, in order, and waits for the result.
+template <class Range, class Reducer>
+auto reduce(const Range& in, const Reducer& reducer, const context& ctx = {}) {
+  using namespace detail;
+  auto fold = make_fold<side::gpu, item_t<const Range>>(reducer);
+  const auto [items, n] = gpu_input(in, "input");
+  require_items_or_identity(fold, n);
+  gpu::require_waitable(ctx.stream());
+
+  gpu::scratch_layout layout;
+  const whole_plan<decltype(fold), std::remove_const_t<decltype(items)>> plan(n, layout);
+  const auto result = layout.add<result_t<decltype(fold)>>(1);
+  const gpu::scratch scratch(layout, ctx);
+  plan.enqueue(fold, items, known_length{n}, scratch[result], scratch, ctx.stream());
+  return gpu::fetch(scratch[result], ctx.stream());
+}
+
+/// Enqueues the reduction of `in` to `*out`. It never waits, and can be captured in a graph.
+template <class Range, class Out, class Reducer>
+void reduce_into(const Range& in, Out out, const Reducer& reducer, const context& ctx = {}) {
+  using namespace detail;
+  const auto fold = make_fold<side::gpu, item_t<const Range>>(reducer);
+  const auto input = gpu_input(in, "input");
+  const auto output = gpu_single_output(out, "output");
+  require_items_or_identity(fold, input.length);
+  require_apart(output, input);
+  enqueue_whole(fold, input.first, known_length{input.length}, output.first, ctx);
+}
+
+/// The same for `range(first, count, capacity)`, whose length an earlier kernel may write.
+template <class Iterator, class CountIterator, class Out, class Reducer>
+void reduce_into(const device_length_range<Iterator, CountIterator>& in, Out out, const Reducer& reducer,
+                 const context& ctx = {}) {
+  using namespace detail;
+  auto fold = make_fold<side::gpu, value_t<Iterator>>(reducer);
+  static_assert(require_identity<decltype(fold)>());
+  const auto input = gpu_input(range(in.first, in.capacity), "input");
+  auto count = gpu_input(range(in.count, 1), "length");
+  const auto output = gpu_single_output(out, "output");
+  require_apart(output, input, count);
+  enqueue_whole(fold, input.first, length_on_device<decltype(count.first)>{in.capacity, count.first}, output.first,
+                ctx);
+}
+
+}  // namespace WARPFOLD_ABI
+}  // namespace device
+}  // namespace warpfold

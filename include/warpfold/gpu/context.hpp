@@ -1,0 +1,69 @@
+// Where a call runs, and where its scratch comes from.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <cuda/stream_ref>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+namespace warpfold {
+
+/// A stream, and optionally an allocator with `allocate(bytes, stream)` and `deallocate(pointer, bytes, stream)`.
+/// Without one, scratch comes from a stream-ordered pool of the library's own.
+class context {
+ public:
+  /// The default stream.
+  context() = default;
+
+  context(cudaStream_t stream) : stream_(stream) {}
+  context(cuda::stream_ref stream) : stream_(stream.get()) {}
+  template <class Stream, std::enable_if_t<std::is_convertible_v<const Stream&, cudaStream_t>, int> = 0>
+  context(const Stream& stream) : stream_(stream) {}
+
+  /// Refers to an allocator that is an lvalue, which must outlive the context; keeps one that is a temporary.
+  template <class Allocator>
+  context(const context& stream, Allocator&& allocator) : stream_(stream.stream_) {
+    using type = std::remove_reference_t<Allocator>;
+    if constexpr (std::is_lvalue_reference_v<Allocator>) {
+      allocator_ = {std::shared_ptr<void>{}, const_cast<std::remove_const_t<type>*>(std::addressof(allocator))};
+    } else {
+      allocator_ = std::make_shared<type>(std::forward<Allocator>(allocator));
+    }
+    allocate_ = [](void* self, std::size_t bytes, cudaStream_t on) -> void* {
+      return static_cast<type*>(self)->allocate(bytes, on);
+    };
+    deallocate_ = [](void* self, void* pointer, std::size_t bytes, cudaStream_t on) {
+      auto* typed = static_cast<type*>(self);
+      typed->deallocate(static_cast<decltype(typed->allocate(bytes, on))>(pointer), bytes, on);
+    };
+  }
+
+  [[nodiscard]] cudaStream_t stream() const { return stream_; }
+  [[nodiscard]] bool has_allocator() const { return allocate_ != nullptr; }
+
+  /// These two require `has_allocator()`.
+  [[nodiscard]] void* allocate(std::size_t bytes, cudaStream_t on) const {
+    return allocate_(allocator_.get(), bytes, on);
+  }
+  void deallocate(void* pointer, std::size_t bytes, cudaStream_t on) const {
+    deallocate_(allocator_.get(), pointer, bytes, on);
+  }
+
+ private:
+  cudaStream_t stream_ = nullptr;
+  std::shared_ptr<void> allocator_;
+  void* (*allocate_)(void*, std::size_t, cudaStream_t) = nullptr;
+  void (*deallocate_)(void*, void*, std::size_t, cudaStream_t) = nullptr;
+};
+
+namespace detail {
+
+/// Whether an optional argument is the context rather than a predicate.
+template <class T>
+inline constexpr bool is_context = std::is_convertible_v<const T&, context>;
+
+}  // namespace detail
+}  // namespace warpfold

@@ -1,0 +1,87 @@
+// Kernel launches.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <stdexcept>
+#include <warpfold/gpu/abi.hpp>
+#include <warpfold/gpu/error.hpp>
+#include <warpfold/gpu/per_device.hpp>
+
+#ifdef WARPFOLD_SIMULATOR
+#include <simt/simt.hpp>
+#endif
+
+namespace warpfold::gpu {
+
+inline constexpr std::int64_t max_blocks = 0x7fffffff;
+
+/// The shared memory that a block gets without asking.
+inline constexpr std::size_t default_shared_bytes = std::size_t{48} << 10;
+
+struct launch_shape {
+  std::int64_t blocks;
+  int threads;
+  std::size_t shared_bytes = 0;
+};
+
+/// Every kernel of the library calls this before it touches global memory. It waits until the stream's earlier
+/// kernels have finished and their writes are visible, and then lets the next kernel get ready behind this one.
+__device__ inline void await_earlier_kernels() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+/// The block's `launch_shape::shared_bytes`.
+__device__ inline unsigned char* dynamic_shared() {
+#ifdef WARPFOLD_SIMULATOR
+  return static_cast<unsigned char*>(simt::dynamic_shared());
+#else
+  extern __shared__ __align__(128) unsigned char warpfold_dynamic_shared[];
+  return warpfold_dynamic_shared;
+#endif
+}
+
+inline namespace WARPFOLD_ABI {
+
+/// Whether the code that the device runs has the wait of `await_earlier_kernels`. PTX from before sm_90 does not, even
+/// on a newer GPU. All kernels of this namespace were built for the same architectures, so one answers for all.
+inline bool kernels_await(const void* kernel) {
+  static per_device<bool> answers;
+  return answers.get([&](int /*device*/) {
+    cudaFuncAttributes attributes{};
+    check(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
+    return attributes.ptxVersion >= 90;
+  });
+}
+
+/// Launches a kernel that starts with `await_earlier_kernels`. Its launch then overlaps the kernel before it.
+template <class... Parameters, class... Args>
+void launch(void (*kernel)(Parameters...), const launch_shape& shape, cudaStream_t stream, const Args&... args) {
+  if (shape.blocks > max_blocks) throw std::invalid_argument("warpfold: the input needs more blocks than a grid has");
+  const auto* address = reinterpret_cast<const void*>(kernel);
+  if (shape.shared_bytes > default_shared_bytes) {
+    // Always the device's limit, so that concurrent calls with other needs cannot undo each other.
+    check(cudaFuncSetAttribute(address, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)),
+          "asking for shared memory");
+  }
+  cudaLaunchAttribute overlap{};
+  overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  overlap.val.programmaticStreamSerializationAllowed = 1;
+  cudaLaunchConfig_t config{};
+  config.gridDim = dim3(static_cast<unsigned>(shape.blocks));
+  config.blockDim = dim3(static_cast<unsigned>(shape.threads));
+  config.dynamicSmemBytes = shape.shared_bytes;
+  config.stream = stream;
+  config.attrs = &overlap;
+  config.numAttrs = kernels_await(address) ? 1 : 0;
+  check(cudaLaunchKernelEx(&config, kernel, args...), "launching a kernel");
+}
+
+}  // namespace WARPFOLD_ABI
+}  // namespace warpfold::gpu

@@ -1,0 +1,52 @@
+// Integer reductions across a warp in hardware: `redux.sync`, from sm_80.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstdint>
+#include <type_traits>
+#include <warpfold/core/fold.hpp>
+#include <warpfold/core/numbers.hpp>
+
+namespace warpfold::gpu {
+
+#if defined(WARPFOLD_SIMULATOR) || (defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800)
+inline constexpr bool has_redux = true;
+#else
+inline constexpr bool has_redux = false;
+#endif
+
+template <class Fold>
+inline constexpr bool can_redux =
+    has_redux && Fold::hardware_join != detail::integer_join::none &&
+    (sizeof(detail::acc_t<Fold>) <= 4 ||
+     (sizeof(detail::acc_t<Fold>) == 8 && Fold::hardware_join == detail::integer_join::add));
+
+/// Joins the `mine` of all lanes in `mask`, which all call and all get the result. Requires `can_redux`.
+template <detail::integer_join Join, class T>
+__device__ T redux(unsigned mask, T mine) {
+  using detail::integer_join;
+  using word = std::conditional_t<std::is_signed_v<T>, int, unsigned>;
+  if constexpr (sizeof(T) == 8) {
+    // In three parts: the lower two have room for the carries of 32 lanes, and those of the top one wrap away.
+    const auto bits = static_cast<std::uint64_t>(mine);
+    const std::uint64_t low = redux<Join>(mask, static_cast<unsigned>(bits & 0xffff));
+    const std::uint64_t middle = redux<Join>(mask, static_cast<unsigned>(bits >> 16 & 0xffff));
+    const std::uint64_t high = redux<Join>(mask, static_cast<unsigned>(bits >> 32));
+    return static_cast<T>(low + (middle << 16) + (high << 32));
+  } else if constexpr (Join == integer_join::add) {
+    return static_cast<T>(__reduce_add_sync(mask, detail::convert<unsigned>(mine)));
+  } else if constexpr (Join == integer_join::min) {
+    return static_cast<T>(__reduce_min_sync(mask, detail::convert<word>(mine)));
+  } else if constexpr (Join == integer_join::max) {
+    return static_cast<T>(__reduce_max_sync(mask, detail::convert<word>(mine)));
+  } else if constexpr (Join == integer_join::bit_and) {
+    return static_cast<T>(__reduce_and_sync(mask, detail::convert<unsigned>(mine)));
+  } else if constexpr (Join == integer_join::bit_or) {
+    return static_cast<T>(__reduce_or_sync(mask, detail::convert<unsigned>(mine)));
+  } else {
+    return static_cast<T>(__reduce_xor_sync(mask, detail::convert<unsigned>(mine)));
+  }
+}
+
+}  // namespace warpfold::gpu

@@ -1,0 +1,77 @@
+// The tree over one accumulator a lane.
+#pragma once
+
+#include <warpfold/core/bits.hpp>
+#include <warpfold/core/cell.hpp>
+#include <warpfold/core/fold.hpp>
+#include <warpfold/gpu/lanes.cuh>
+#include <warpfold/gpu/redux.cuh>
+
+namespace warpfold::detail {
+
+/// Adjacent lanes that call together. `rank` is the caller's place among them.
+struct lane_run {
+  unsigned mask;
+  int first;
+  int rank;
+
+  template <class T>
+  __device__ T from_above(const T& value, int distance) const {
+    return gpu::shuffle_down(mask, value, distance);
+  }
+};
+
+/// Any lanes that call together.
+struct lane_set {
+  unsigned mask;
+  int first;
+  int rank;
+
+  template <class T>
+  __device__ T from_above(const T& value, int distance) const {
+    // Where there is no such lane, `__fns` gives -1, and the value goes unused.
+    return gpu::shuffle(mask, value, static_cast<int>(__fns(mask, gpu::lane(), distance + 1) % gpu::warp_size));
+  }
+};
+
+__device__ inline lane_run whole_warp() { return {gpu::all_lanes, 0, gpu::lane()}; }
+
+/// The lanes that the caller's warp has.
+__device__ inline lane_run own_warp() { return {low_bits(gpu::lanes_in_warp()), 0, gpu::lane()}; }
+
+/// Reduces the accumulators of the group's first `count` lanes, in lane order. The first lane gets the result.
+/// Requires `1 <= count <= MaxCount`.
+template <int MaxCount = gpu::warp_size, class Fold, class Group>
+__device__ acc_t<Fold> reduce_to_first(const Fold& fold, acc_t<Fold> mine, const Group& group, int count) {
+  WARPFOLD_UNROLL_BY(sizeof(mine) <= 64 ? 5 : 1)
+  for (int stride = 1; stride < MaxCount; stride *= 2) {
+    if (stride >= count) break;
+    const acc_t<Fold> right = group.from_above(mine, stride);
+    // Only a subtree's first lane joins, so the operator never sees a lane without an item.
+    if ((group.rank & (2 * stride - 1)) == 0 && group.rank + stride < count) overwrite(mine, fold(mine, right));
+  }
+  return mine;
+}
+
+/// Reduces the accumulators of `Width` lanes that start at a multiple of `Width`, a power of two. All get the result,
+/// since each lane joins its subtree with the sibling subtree, in the order in which they lie.
+template <int Width, class Fold>
+__device__ acc_t<Fold> reduce_to_all(const Fold& fold, acc_t<Fold> mine, unsigned mask) {
+  if constexpr (gpu::can_redux<Fold> && Width == gpu::warp_size) {
+    return gpu::redux<Fold::hardware_join>(mask, mine);
+  } else {
+    WARPFOLD_UNROLL_BY(sizeof(mine) <= 64 ? 5 : 1)
+    for (int stride = 1; stride < Width; stride *= 2) {
+      const acc_t<Fold> theirs = gpu::shuffle_xor(mask, mine, stride);
+      if constexpr (Fold::symmetric) {
+        overwrite(mine, fold(mine, theirs));
+      } else {
+        const bool on_the_left = (gpu::lane() & stride) == 0;
+        overwrite(mine, fold(gpu::select(on_the_left, mine, theirs), gpu::select(on_the_left, theirs, mine)));
+      }
+    }
+    return mine;
+  }
+}
+
+}  // namespace warpfold::detail

@@ -1,0 +1,117 @@
+// A warp's tile: rows of 32 packs, loaded row by row so that adjacent lanes read adjacent memory.
+#pragma once
+
+#include <cstdint>
+#include <warpfold/core/access.hpp>
+#include <warpfold/core/bits.hpp>
+#include <warpfold/core/cell.hpp>
+#include <warpfold/core/fold.hpp>
+#include <warpfold/gpu/lanes.cuh>
+#include <warpfold/gpu/pack.cuh>
+#include <warpfold/gpu/tuning.hpp>
+#include <warpfold/warp/detail/bulk.cuh>
+#include <warpfold/warp/detail/lane_tree.cuh>
+
+namespace warpfold::detail {
+
+template <class Fold, class Items>
+struct tile_shape {
+  static constexpr auto tuned =
+      gpu::tuning::warp_tile_for(sizeof(value_t<Items>), gpu::granule<Items>, sizeof(acc_t<Fold>));
+  static constexpr int pack_items = tuned.pack_items;
+  static constexpr int rows = tuned.rows;
+  static constexpr int items = rows * gpu::warp_size * pack_items;
+  using pack = gpu::pack<Items, pack_items>;
+};
+
+/// Loads the first `packs` packs from `items`. Lane `l` gets pack `32 * row + l` in `loaded[row]`. All loads are issued
+/// before any is used.
+template <int PackItems, class Pack, int Rows, class Items>
+__device__ void load_rows(Pack (&loaded)[Rows], const Items& items, int packs) {
+  const int lane = gpu::lane();
+  const Items mine = items + (lane < packs ? lane * PackItems : 0);
+  const auto load_all = [&](auto aligned) {
+    WARPFOLD_UNROLL
+    for (int row = 0; row < Rows; ++row) {
+      if (row * gpu::warp_size + lane >= packs) continue;
+      loaded[row].template load<decltype(aligned)::value>(mine, row * gpu::warp_size * PackItems);
+    }
+  };
+  if (Pack::is_aligned(items)) {
+    load_all(std::true_type{});
+  } else {
+    load_all(std::false_type{});
+  }
+}
+
+/// The tree over the first `filled` of the accumulators that the lanes hold in `held`, row after row. Lane 0 gets it.
+///
+/// Reducing each row by itself would take five shuffles a row. Here two lanes that are about to join split their rows
+/// instead: each sends half and joins the other half, so all rows together take about as many shuffles as there are
+/// rows.
+template <class Fold, int Rows>
+__device__ acc_t<Fold> reduce_rows(const Fold& fold, cell<acc_t<Fold>> (&held)[Rows], int filled) {
+  using acc = acc_t<Fold>;
+  const int lane = gpu::lane();
+  WARPFOLD_UNROLL
+  for (int level = 0; level < log2_of<Rows>; ++level) {
+    const int stride = 1 << level;
+    const bool on_the_left = (lane & stride) == 0;
+    const int within = lane & (2 * stride - 1);
+    WARPFOLD_UNROLL
+    for (int i = 0; i < Rows / 2; ++i) {
+      if (i >= Rows >> (level + 1)) continue;
+      const acc even = held[2 * i].value;
+      const acc odd = held[2 * i + 1].value;
+      const acc theirs = gpu::shuffle_xor(gpu::all_lanes, gpu::select(on_the_left, odd, even), stride);
+      const int row = 2 * stride * i + within;
+      held[i] = gpu::select(on_the_left, even, theirs);
+      if (row * gpu::warp_size + lane - within + stride < filled) {
+        held[i] = fold(held[i].value, gpu::select(on_the_left, theirs, odd));
+      }
+    }
+  }
+  // Now a lane holds row `lane % Rows` of the `Rows` lanes around it.
+  acc mine = held[0].value;
+  const int row = lane % Rows;
+  WARPFOLD_UNROLL_BY(sizeof(acc) <= 64 ? 5 : 1)
+  for (int stride = Rows; stride < gpu::warp_size; stride *= 2) {
+    const acc right = gpu::shuffle_down(gpu::all_lanes, mine, stride);
+    if ((lane & (2 * stride - 1)) < Rows && row * gpu::warp_size + lane - row + stride < filled) {
+      overwrite(mine, fold(mine, right));
+    }
+  }
+  return reduce_to_first<Rows>(fold, mine, whole_warp(), ceil_div(filled, gpu::warp_size));
+}
+
+/// The ordered tree over the first `count` items of a tile, which start at index `index`. Lane 0 gets it.
+template <class Fold, class Items>
+__device__ acc_t<Fold> reduce_tile(const Fold& fold, const Items& items, int count, std::int64_t index) {
+  using shape = tile_shape<Fold, Items>;
+  const int lane = gpu::lane();
+  const int packs = count / shape::pack_items;
+  const int loose = count % shape::pack_items;
+
+  typename shape::pack loaded[shape::rows];
+  load_rows<shape::pack_items>(loaded, items, packs);
+
+  // Items that fill no pack are reduced one a lane, and then stand in for the pack after the last.
+  cell<acc_t<Fold>> stand_in;
+  if (loose != 0) {
+    const int mine = packs * shape::pack_items + lane;
+    if (lane < loose) stand_in = lift_item(fold, read<side::in_kernel>(items, mine), index + mine);
+    stand_in =
+        gpu::shuffle(gpu::all_lanes, reduce_to_first<shape::pack_items>(fold, stand_in.value, whole_warp(), loose), 0);
+  }
+
+  cell<acc_t<Fold>> held[shape::rows];
+  WARPFOLD_UNROLL
+  for (int row = 0; row < shape::rows; ++row) {
+    const int pack = row * gpu::warp_size + lane;
+    held[row] = stand_in;
+    if (pack < packs) held[row] = reduce_pack<shape::pack_items>(fold, loaded[row], index + pack * shape::pack_items);
+  }
+  return reduce_rows(fold, held, packs + (loose != 0 ? 1 : 0));
+}
+
+}  // namespace warpfold::detail

@@ -1,0 +1,68 @@
+// partial: what one thread has gathered, to be handed to a warp, block or grid reduction.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstdint>
+#include <type_traits>
+#include <warpfold/core/fold.hpp>
+#include <warpfold/core/maybe.hpp>
+#include <warpfold/reducers/bind.hpp>
+
+namespace warpfold {
+
+/// Items joined from left to right, perhaps none. The threads' partials are joined in thread order.
+template <class Reducer, class Item>
+class partial {
+  using fold_type = detail::fold_t<detail::side::in_kernel, Reducer, Item>;
+
+ public:
+  __device__ partial() : partial(Reducer{}) {}
+  __device__ explicit partial(const Reducer& reducer)
+      : fold_(detail::make_fold<detail::side::in_kernel, Item>(reducer)) {}
+
+  __device__ void add(const Item& item) {
+    static_assert(!fold_type::uses_index, "warpfold: this reducer uses indices: call add(item, index)");
+    add(item, 0);
+  }
+
+  __device__ void add(const Item& item, std::int64_t index) { gathered_ = fold_(gathered_, fold_.lift(item, index)); }
+
+  [[nodiscard]] __device__ bool empty() const { return !gathered_.present; }
+
+  /// For the library's own calls.
+  [[nodiscard]] __device__ const detail::maybe<detail::acc_t<fold_type>>& gathered() const { return gathered_; }
+
+ private:
+  detail::maybe_fold<fold_type> fold_;
+  detail::maybe<detail::acc_t<fold_type>> gathered_;
+};
+
+namespace detail {
+
+// The in-kernel calls take an item or a partial from each thread. These overloads make the two alike.
+
+template <class Item, class Reducer>
+__device__ auto fold_for(const Item& /*x*/, const Reducer& reducer) {
+  return make_fold<side::in_kernel, Item>(reducer);
+}
+
+template <class Gatherer, class Item, class Reducer>
+__device__ auto fold_for(const partial<Gatherer, Item>& /*x*/, const Reducer& reducer) {
+  static_assert(std::is_same_v<std::decay_t<Gatherer>, std::decay_t<Reducer>>,
+                "warpfold: a partial must be reduced with the reducer that it was made for");
+  return maybe_fold<fold_t<side::in_kernel, Reducer, Item>>{make_fold<side::in_kernel, Item>(reducer)};
+}
+
+template <class Fold, class Item>
+__device__ acc_t<Fold> contribution(const Fold& fold, const Item& x, std::int64_t index) {
+  return lift_item(fold, x, index);
+}
+
+template <class Fold, class Gatherer, class Item>
+__device__ acc_t<Fold> contribution(const Fold& /*fold*/, const partial<Gatherer, Item>& x, std::int64_t /*index*/) {
+  return x.gathered();
+}
+
+}  // namespace detail
+}  // namespace warpfold

@@ -1,0 +1,58 @@
+// warp::reduce_range: a warp reduces a range in shared or global memory.
+#pragma once
+
+#include <cstdint>
+#include <warpfold/core/access.hpp>
+#include <warpfold/core/bits.hpp>
+#include <warpfold/core/empty.hpp>
+#include <warpfold/core/range.hpp>
+#include <warpfold/core/tree.hpp>
+#include <warpfold/core/unwrap.hpp>
+#include <warpfold/gpu/lanes.cuh>
+#include <warpfold/gpu/tuning.hpp>
+#include <warpfold/reducers/bind.hpp>
+#include <warpfold/warp/detail/lane_tree.cuh>
+#include <warpfold/warp/detail/stretch.cuh>
+
+namespace warpfold {
+namespace detail {
+
+/// The tree over `n > 0` items for a warp of fewer than 32 lanes: each builds a subtree alone. Lane 0 gets it.
+template <class Fold, class Items>
+__device__ acc_t<Fold> reduce_in_short_warp(const Fold& fold, const Items& items, std::int64_t n) {
+  constexpr int levels = gpu::tuning::serial_levels(sizeof(acc_t<Fold>));
+  const int share_log2 = larger(0, ceil_log2(n) - floor_log2(gpu::lanes_in_warp()));
+  require(share_log2 < levels, "warpfold: this range is too long for fewer than 32 threads");
+  const std::int64_t begin = std::int64_t{gpu::lane()} << share_log2;
+  const std::int64_t end = smaller(n, begin + pow2(share_log2));
+  cell<acc_t<Fold>> mine;
+  if (begin < end) {
+    tree_builder<acc_t<Fold>, levels> tree;
+    for (std::int64_t i = begin; i < end; ++i) tree.push(fold, lift_item(fold, read<side::in_kernel>(items, i), i));
+    mine = tree.total(fold);
+  }
+  return reduce_to_first(fold, mine.value, own_warp(), static_cast<int>(ceil_shift(n, share_log2)));
+}
+
+}  // namespace detail
+
+namespace warp {
+
+/// Reduces `in`, with the bits of `device::reduce`. All lanes of the warp call with the same range, and all get the
+/// result. It synchronises the warp on entry and on exit, so the lanes may write the range just before and after.
+template <class Range, class Reducer>
+__device__ auto reduce_range(const Range& in, const Reducer& reducer) {
+  using namespace detail;
+  const auto fold = make_fold<side::in_kernel, item_t<const Range>>(reducer);
+  const auto items = gpu_begin(in);
+  const std::int64_t n = size_of(in);
+  const unsigned mask = own_warp().mask;
+  __syncwarp(mask);  // The lanes' writes to the range come before its reads.
+  if (n == 0) return empty_result_or_fail(fold);
+  const auto acc = mask == gpu::all_lanes ? reduce_stretch(fold, items, n, 0) : reduce_in_short_warp(fold, items, n);
+  __syncwarp(mask);  // Its reads come before the lanes' next writes.
+  return result_from(fold, gpu::shuffle(mask, acc, 0));
+}
+
+}  // namespace warp
+}  // namespace warpfold

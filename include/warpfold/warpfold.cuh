@@ -1,0 +1,13 @@
+// All of warpfold but `interop/`.
+#pragma once
+
+#include <warpfold/block/reduce.cuh>
+#include <warpfold/block/reduce_range.cuh>
+#include <warpfold/device/reduce.cuh>
+#include <warpfold/gpu/context.hpp>
+#include <warpfold/gpu/error.hpp>
+#include <warpfold/gpu/workspace.hpp>
+#include <warpfold/grid/reduce.cuh>
+#include <warpfold/host.hpp>
+#include <warpfold/warp/reduce.cuh>
+#include <warpfold/warp/reduce_range.cuh>
