@@ -1,0 +1,60 @@
+// Streams and graphs for the tests that need a real GPU.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+
+#include "support/device.cuh"
+
+namespace test {
+
+/// A stream that does not synchronise with the default one.
+class stream {
+ public:
+  stream() { check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking)); }
+  ~stream() { static_cast<void>(cudaStreamDestroy(stream_)); }
+  stream(const stream&) = delete;
+  stream& operator=(const stream&) = delete;
+
+  operator cudaStream_t() const { return stream_; }
+
+ private:
+  cudaStream_t stream_ = nullptr;
+};
+
+/// What `enqueue()` puts on a stream, captured in the strictest mode.
+class graph {
+ public:
+  template <class Enqueue>
+  graph(cudaStream_t on, const Enqueue& enqueue) : stream_(on) {
+    check(cudaStreamBeginCapture(on, cudaStreamCaptureModeGlobal));
+    enqueue();
+    check(cudaStreamEndCapture(on, &graph_));
+    check(cudaGraphInstantiate(&executable_, graph_));
+  }
+  ~graph() {
+    static_cast<void>(cudaGraphExecDestroy(executable_));
+    static_cast<void>(cudaGraphDestroy(graph_));
+  }
+  graph(const graph&) = delete;
+  graph& operator=(const graph&) = delete;
+
+  void run() const {
+    check(cudaGraphLaunch(executable_, stream_));
+    check(cudaStreamSynchronize(stream_));
+  }
+
+  [[nodiscard]] std::size_t nodes() const {
+    std::size_t count = 0;
+    check(cudaGraphGetNodes(graph_, nullptr, &count));
+    return count;
+  }
+
+ private:
+  cudaStream_t stream_;
+  cudaGraph_t graph_ = nullptr;
+  cudaGraphExec_t executable_ = nullptr;
+};
+
+}  // namespace test
