@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cuda_runtime.h>
+#include <unistd.h>
 
+#include <cerrno>
 #include <cstddef>
 #include <stdexcept>
 #include <string>
@@ -15,12 +17,22 @@
 namespace warpfold::gpu {
 inline namespace WARPFOLD_ABI {
 
+/// Whether the CPU can read `address`. A system call reports an address that it cannot, where a load would crash.
+inline bool is_host_memory(const void* address) {
+  int ends[2];
+  if (::pipe(ends) != 0) return true;
+  const bool faults = ::write(ends[1], address, 1) < 0 && errno == EFAULT;
+  for (const int end : ends) ::close(end);
+  return !faults;
+}
+
 inline bool can_reach(const void* address) {
   if (address == nullptr) return false;
   cudaPointerAttributes attributes{};
   check(cudaPointerGetAttributes(&attributes, address), "looking up an address");
   if (attributes.type != cudaMemoryTypeUnregistered) return attributes.devicePointer != nullptr;
-  return device_attribute(cudaDevAttrPageableMemoryAccess) != 0;
+  // CUDA may not know what a graph allocates until the graph runs, so only host memory is refused.
+  return device_attribute(cudaDevAttrPageableMemoryAccess) != 0 || !is_host_memory(address);
 }
 
 /// `role` names the argument in the message.
