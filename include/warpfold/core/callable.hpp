@@ -1,8 +1,8 @@
 // What can be learnt about a user's callable at compile time.
 #pragma once
 
+#include <cuda/std/utility>
 #include <type_traits>
-#include <utility>
 #include <warpfold/core/numbers.hpp>
 
 namespace warpfold::detail {
@@ -31,7 +31,7 @@ inline constexpr bool hides_result = false;
 #endif
 
 template <class F, class... Args>
-using visible_result_t = std::decay_t<decltype(std::declval<F&>()(std::declval<const Args&>()...))>;
+using visible_result_t = std::decay_t<decltype(cuda::std::declval<F&>()(cuda::std::declval<const Args&>()...))>;
 
 template <class F, class... Args>
 inline constexpr bool accepts = compiles<visible_result_t, F, Args...>;
@@ -72,7 +72,7 @@ template <class R, class C, class... P>
 parameters<std::decay_t<P>...> parameters_of(R (C::*)(P...) const);
 
 template <class F>
-using function_parameters_t = decltype(parameters_of(std::declval<F>()));
+using function_parameters_t = decltype(parameters_of(cuda::std::declval<F>()));
 template <class F>
 using operator_parameters_t = decltype(parameters_of(&F::operator()));
 

@@ -10,16 +10,25 @@
 #include <new>
 #include <type_traits>
 #include <warpfold/core/config.hpp>
+#include <warpfold/core/numbers.hpp>
 
 namespace warpfold::detail {
 
 template <class T>
 inline constexpr bool is_16_bit_pair = std::is_same_v<T, __half2> || std::is_same_v<T, __nv_bfloat162>;
 
+/// `cuda::std::complex` of a 16-bit float, which holds such a pair. Its header is too heavy to include for the name.
+template <class T, class = void>
+inline constexpr bool is_16_bit_complex = false;
+template <class T>
+inline constexpr bool
+    is_16_bit_complex<T, std::enable_if_t<is_16_bit_float<decltype(cuda::std::declval<const T&>().imag())>>> =
+        sizeof(T) == 4 && std::is_trivially_destructible_v<T>;
+
 /// Whether a copy of the bytes is a copy of the value. The half pairs qualify, though they spell out their copies.
 template <class T>
-inline constexpr bool is_plain =
-    (std::is_trivially_copy_constructible_v<T> && std::is_trivially_destructible_v<T>) || is_16_bit_pair<T>;
+inline constexpr bool is_plain = (std::is_trivially_copy_constructible_v<T> && std::is_trivially_destructible_v<T>) ||
+                                 is_16_bit_pair<T> || is_16_bit_complex<T>;
 template <class A, class B>
 inline constexpr bool is_plain<cuda::std::pair<A, B>> = is_plain<A> && is_plain<B>;
 template <class... T>

@@ -74,11 +74,12 @@ inline constexpr int digits_of<__half> = 11;
 template <>
 inline constexpr int digits_of<__nv_bfloat16> = 8;
 
-/// Whether converting the number type `From` to the number type `To` can lose digits.
+/// Whether converting the number type `From` to the number type `To` can lose digits or range.
 template <class From, class To>
 WARPFOLD_HOST_DEVICE constexpr bool narrows() {
   if constexpr (is_number<From> && is_number<To>) {
-    return (is_float<From> && !is_float<To>) || digits_of<From> > digits_of<To>;
+    constexpr bool overflows = std::is_same_v<From, __nv_bfloat16> && std::is_same_v<To, __half>;
+    return (is_float<From> && !is_float<To>) || digits_of<From> > digits_of<To> || overflows;
   } else {
     return false;
   }

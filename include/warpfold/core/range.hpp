@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <cuda/std/utility>
 #include <stdexcept>
 #include <type_traits>
-#include <utility>
 #include <warpfold/core/callable.hpp>
 #include <warpfold/core/config.hpp>
 #include <warpfold/core/require.hpp>
@@ -59,12 +59,32 @@ device_length_range<Iterator, CountIterator> range(Iterator first, CountIterator
 namespace detail {
 
 template <class Range>
-using begin_t = decltype(std::declval<Range&>().begin(), std::declval<Range&>().size());
+using begin_t = decltype(cuda::std::declval<Range&>().begin(), cuda::std::declval<Range&>().size());
 template <class Range>
-using data_t = decltype(std::declval<Range&>().data()[0]);
+using data_t = decltype(cuda::std::declval<Range&>().data()[0]);
 
 template <class Range>
 inline constexpr bool is_range = compiles<begin_t, Range>;
+
+template <class Range>
+using advanced_t = decltype(cuda::std::declval<Range&>().begin() + std::int64_t{1});
+template <class Range>
+using second_item_t = decltype(*cuda::std::declval<advanced_t<Range>>());
+
+/// A strided view, such as a row of an Eigen matrix, has `data()` too. The host can tell where its items lie.
+WARPFOLD_EITHER_SIDE
+template <class Range>
+WARPFOLD_HOST_DEVICE void require_contiguous([[maybe_unused]] Range& range) {
+#ifndef __CUDA_ARCH__
+  if constexpr (compiles<second_item_t, Range>) {
+    if constexpr (std::is_lvalue_reference_v<second_item_t<Range>> && std::is_pointer_v<decltype(range.data())>) {
+      const auto last = static_cast<std::int64_t>(range.size()) - 1;
+      require_argument(last < 0 || static_cast<const void*>(&*(range.begin() + last)) == range.data() + last,
+                       "warpfold: this range has data() but is not contiguous: pass range(begin(), size())");
+    }
+  }
+#endif
+}
 
 /// Where a range starts. `data()` is preferred: the GPU can follow it even if it cannot call the range's iterators.
 WARPFOLD_EITHER_SIDE
@@ -72,8 +92,10 @@ template <class Range>
 WARPFOLD_HOST_DEVICE auto begin_of(Range& range) {
   static_assert(is_range<Range>, "warpfold: expected a range with begin() and size(), such as range(pointer, n)");
   if constexpr (compiles<data_t, Range>) {
+    require_contiguous(range);
     return range.data();
   } else if constexpr (is_range<Range>) {
+    static_assert(compiles<advanced_t, Range>, "warpfold: a range needs random-access iterators");
     return range.begin();
   }
 }
@@ -84,6 +106,11 @@ WARPFOLD_HOST_DEVICE std::int64_t size_of(const Range& range) {
   return static_cast<std::int64_t>(range.size());
 }
 
+template <class Range>
+auto view_of(Range& whole) {
+  return range(begin_of(whole), size_of(whole));
+}
+
 template <class Iterator>
 using value_type_t = typename Iterator::value_type;
 
@@ -92,7 +119,7 @@ WARPFOLD_HOST_DEVICE constexpr auto pick_value() {
   if constexpr (compiles<value_type_t, Iterator>) {
     return type_is<std::remove_cv_t<value_type_t<Iterator>>>{};
   } else {
-    return type_is<std::decay_t<decltype(*std::declval<Iterator&>())>>{};
+    return type_is<std::decay_t<decltype(*cuda::std::declval<Iterator&>())>>{};
   }
 }
 
@@ -100,7 +127,7 @@ template <class Iterator>
 using value_t = typename decltype(pick_value<Iterator>())::type;
 
 template <class Range>
-using item_t = value_t<decltype(begin_of(std::declval<Range&>()))>;
+using item_t = value_t<decltype(begin_of(cuda::std::declval<Range&>()))>;
 
 }  // namespace detail
 }  // namespace warpfold

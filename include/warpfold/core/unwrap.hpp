@@ -3,6 +3,7 @@
 
 #include <cuda/std/iterator>
 #include <cuda/std/tuple>
+#include <cuda/std/utility>
 #include <type_traits>
 #include <utility>
 #include <warpfold/core/callable.hpp>
@@ -14,7 +15,7 @@ namespace warpfold::detail {
 // Thrust's own test, found by argument-dependent lookup if the user has included Thrust. It leaves reverse and
 // transform iterators alone, which looking for `base()` would not.
 template <class Iterator>
-using thrust_unwrapped_t = decltype(try_unwrap_contiguous_iterator(std::declval<Iterator>()));
+using thrust_unwrapped_t = decltype(try_unwrap_contiguous_iterator(cuda::std::declval<Iterator>()));
 
 WARPFOLD_EITHER_SIDE
 template <class Iterator>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <cuda/std/utility>
 #include <type_traits>
-#include <utility>
 #include <warpfold/core/callable.hpp>
 #include <warpfold/core/cell.hpp>
 #include <warpfold/core/fold.hpp>
@@ -12,11 +12,11 @@
 namespace warpfold::detail {
 
 template <class Op, class... Args>
-using lift_member_t = std::decay_t<decltype(std::declval<Op&>().lift(std::declval<const Args&>()...))>;
+using lift_member_t = std::decay_t<decltype(cuda::std::declval<Op&>().lift(cuda::std::declval<const Args&>()...))>;
 template <class Op, class Acc>
-using finish_member_t = std::decay_t<decltype(std::declval<Op&>().finish(std::declval<const Acc&>()))>;
+using finish_member_t = std::decay_t<decltype(cuda::std::declval<Op&>().finish(cuda::std::declval<const Acc&>()))>;
 template <class Op>
-using identity_member_t = decltype(std::declval<Op&>().identity());
+using identity_member_t = decltype(cuda::std::declval<Op&>().identity());
 template <class Op>
 using lift_address_t = decltype(&Op::lift);
 template <class Op>

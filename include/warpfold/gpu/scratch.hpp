@@ -51,7 +51,7 @@ class scratch_view {
   T* operator[](scratch_array<T> array) const {
     if (memory_ == nullptr) return nullptr;
     const std::size_t padding = (0 - reinterpret_cast<std::uintptr_t>(memory_)) % scratch_layout::alignment;
-    return static_cast<T*>(static_cast<void*>(static_cast<char*>(memory_) + padding + array.offset));
+    return reinterpret_cast<T*>(static_cast<char*>(memory_) + padding + array.offset);
   }
 
  protected:

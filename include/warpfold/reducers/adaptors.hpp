@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cuda/std/utility>
 #include <warpfold/core/builtin.hpp>
 #include <warpfold/core/maybe.hpp>
 #include <warpfold/reducers/bind.hpp>
@@ -13,7 +14,8 @@ template <side Side, class F, class Item, class Inner>
 struct mapped_fold : Inner {
   using item_type = Item;
   using inner_item = typename Inner::item_type;
-  using leaf_item = std::decay_t<decltype(std::declval<const Inner&>().map(std::declval<const inner_item&>()))>;
+  using leaf_item =
+      std::decay_t<decltype(cuda::std::declval<const Inner&>().map(cuda::std::declval<const inner_item&>()))>;
 
   mutable F f;
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <cuda/std/utility>
 #include <type_traits>
-#include <utility>
 #include <warpfold/core/builtin.hpp>
 #include <warpfold/core/cell.hpp>
 #include <warpfold/core/fold.hpp>
@@ -17,14 +17,14 @@ namespace detail {
 template <class T>
 using complex_part_t =
     std::enable_if_t<is_float<typename T::value_type> && sizeof(T) == 2 * sizeof(typename T::value_type),
-                     decltype(std::declval<const T&>().real(), std::declval<const T&>().imag())>;
+                     decltype(cuda::std::declval<const T&>().real(), cuda::std::declval<const T&>().imag())>;
 template <class T>
 inline constexpr bool is_complex = compiles<complex_part_t, T>;
 
 template <class T>
-using sum_of_t = decltype(std::declval<const T&>() + std::declval<const T&>());
+using sum_of_t = decltype(cuda::std::declval<const T&>() + cuda::std::declval<const T&>());
 template <class T>
-using product_of_t = decltype(std::declval<const T&>() * std::declval<const T&>());
+using product_of_t = decltype(cuda::std::declval<const T&>() * cuda::std::declval<const T&>());
 
 /// `a + b` or `a * b` for numbers. Integers wrap; floats are rounded once, alike on every path.
 template <verb Verb, class T>

@@ -1,8 +1,8 @@
 // From any reducer to its fold.
 #pragma once
 
+#include <cuda/std/utility>
 #include <type_traits>
-#include <utility>
 #include <warpfold/core/builtin.hpp>
 #include <warpfold/core/cell.hpp>
 #include <warpfold/core/user_fold.hpp>
@@ -27,7 +27,7 @@ WARPFOLD_HOST_DEVICE auto make_fold([[maybe_unused]] const Reducer& reducer) {
 }
 
 template <side Side, class Reducer, class Item, class Init = void>
-using fold_t = decltype(make_fold<Side, Item, Init>(std::declval<const Reducer&>()));
+using fold_t = decltype(make_fold<Side, Item, Init>(cuda::std::declval<const Reducer&>()));
 
 }  // namespace warpfold::detail
 

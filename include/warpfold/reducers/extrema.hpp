@@ -4,8 +4,8 @@
 #include <cmath>
 #include <cstdint>
 #include <cuda/std/limits>
+#include <cuda/std/utility>
 #include <type_traits>
-#include <utility>
 #include <warpfold/core/builtin.hpp>
 #include <warpfold/core/fold.hpp>
 #include <warpfold/core/numbers.hpp>
@@ -25,7 +25,7 @@ namespace detail {
 enum class extreme : std::uint8_t { least, greatest };
 
 template <class T>
-using less_of_t = decltype(std::declval<const T&>() < std::declval<const T&>());
+using less_of_t = decltype(cuda::std::declval<const T&>() < cuda::std::declval<const T&>());
 
 /// Whether `a` is strictly nearer to the extreme than `b`.
 template <side Side, extreme Which, class T>
