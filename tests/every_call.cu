@@ -1,0 +1,82 @@
+// Uses every call and reducer. It is compiled, never run: with other toolkits, standards, flags and architectures.
+#include <thrust/complex.h>
+#include <thrust/device_ptr.h>
+#include <thrust/functional.h>
+#include <thrust/pair.h>
+#include <thrust/tuple.h>
+
+#include <cuda/std/complex>
+#include <cuda/std/span>
+#include <functional>
+#include <new>
+#include <type_traits>
+#include <warpfold/warpfold.cuh>
+
+namespace wf = warpfold;
+
+// What Thrust and libcu++ make of these differs from toolkit to toolkit.
+static_assert(wf::detail::is_plain<thrust::tuple<int, float>> && wf::detail::is_plain<thrust::pair<int, float>>);
+static_assert(wf::detail::is_plain<thrust::complex<float>> && wf::detail::is_plain<cuda::std::complex<double>>);
+static_assert(std::is_same_v<decltype(wf::detail::unwrap(thrust::device_ptr<float>{})), float*>);
+
+struct is_positive {
+  __host__ __device__ bool operator()(float x) const { return x > 0; }
+};
+
+struct multiply {
+  __host__ __device__ float operator()(cuda::std::tuple<float, __half> pair) const {
+    return cuda::std::get<0>(pair) * __half2float(cuda::std::get<1>(pair));
+  }
+};
+
+/// A warp's reduction is the cheapest way to compile a reducer for the GPU.
+template <class Item, class... Reducers>
+__global__ void reduce_with_each(const Item* items, void* out) {
+  (::new (out) auto(wf::warp::reduce(items[threadIdx.x], Reducers{})), ...);
+}
+
+template <class Item, class... Reducers>
+void use_reducers(const void* items, void* out) {
+  reduce_with_each<Item, Reducers...><<<1, 32>>>(static_cast<const Item*>(items), out);
+  (wf::host::reduce(wf::range(static_cast<const Item*>(items), 32), Reducers{}), ...);
+}
+
+void every_reducer(const void* items, void* out) {
+  use_reducers<int, wf::sum<>, wf::min, wf::bit_and, wf::bit_or, wf::bit_xor, wf::count, cuda::std::plus<>>(items, out);
+  use_reducers<float, std::multiplies<float>, thrust::plus<float>, thrust::maximum<float>>(items, out);
+  use_reducers<__half, wf::sum<>, wf::sum<__half>, wf::max, wf::minmax, wf::argmin, wf::all>(items, out);
+  use_reducers<__nv_bfloat16, wf::product<>, wf::min, wf::argmax, wf::any, std::plus<>>(items, out);
+  use_reducers<__half2, wf::sum<>>(items, out);
+  use_reducers<thrust::complex<float>, wf::product<>>(items, out);
+#ifndef __CUDA_NO_HALF_OPERATORS__  // libcu++ needs them for this type.
+  use_reducers<cuda::std::complex<__half>, wf::product<>>(items, out);
+#endif
+  use_reducers<cuda::std::tuple<int, float>, wf::max>(items, out);
+  use_reducers<thrust::pair<int, float>, wf::min>(items, out);
+}
+
+__global__ void every_call_in_a_kernel(const float* in, int n, float* out,
+                                       wf::grid::scratch_view<wf::sum<>, float> scratch) {
+  const float x = in[threadIdx.x];
+  wf::partial<wf::sum<>, float> mine;
+  mine.add(wf::warp::reduce(x, wf::max{}, n));
+  mine.add(wf::warp::reduce<7>(x, [](float a, float b) { return a * b; }));
+  mine.add(wf::warp::reduce_lanes(~0U, x, wf::sum{}));
+  mine.add(wf::warp::reduce_range(wf::range(in, n), wf::sum{}));
+  mine.add(wf::block::reduce(x, wf::commutative(wf::min{})));
+  mine.add(wf::block::reduce(x, wf::filtered(is_positive{}, wf::sum{}), n));
+  mine.add(wf::block::reduce_range(cuda::std::span<const float>(in, n), wf::sum{}));
+  wf::grid::reduce_into(mine, out, wf::sum{}, scratch);
+}
+
+float every_call_on_the_host(float* floats, __half* halves, int* length, cudaStream_t stream) {
+  const auto in = wf::range(thrust::device_pointer_cast(floats), 1000);
+  wf::workspace workspace;
+  const wf::grid::scratch<wf::sum<>, float> scratch(1, stream);
+  every_call_in_a_kernel<<<1, 32, 0, stream>>>(floats, 32, floats, scratch.view());
+  wf::device::reduce_into(wf::zip(in, wf::range(halves, 1000)), halves, wf::mapped(multiply{}, wf::sum{}),
+                          {stream, workspace});
+  wf::device::reduce_into(wf::range(floats, length, 1000), floats, wf::max{}, cuda::stream_ref{stream});
+  const auto add = [] __device__(float a, float b) { return a + b; };
+  return wf::device::reduce(in, wf::finished(wf::with_init(wf::associative(add), 1), cuda::std::negate<>{}));
+}
