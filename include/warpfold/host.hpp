@@ -3,5 +3,9 @@
 
 #include <warpfold/core/range.hpp>
 #include <warpfold/core/zip.hpp>
+#include <warpfold/host/check_operator.hpp>
 #include <warpfold/host/reduce.hpp>
+#include <warpfold/host/reduce_axis.hpp>
+#include <warpfold/host/reduce_by_key.hpp>
+#include <warpfold/host/reduce_segments.hpp>
 #include <warpfold/reducers.hpp>

@@ -2,12 +2,18 @@
 #pragma once
 
 #include <warpfold/block/reduce.cuh>
+#include <warpfold/block/reduce_by_key.cuh>
 #include <warpfold/block/reduce_range.cuh>
+#include <warpfold/device/check_operator.cuh>
 #include <warpfold/device/reduce.cuh>
+#include <warpfold/device/reduce_axis.cuh>
+#include <warpfold/device/reduce_by_key.cuh>
+#include <warpfold/device/reduce_segments.cuh>
 #include <warpfold/gpu/context.hpp>
 #include <warpfold/gpu/error.hpp>
 #include <warpfold/gpu/workspace.hpp>
 #include <warpfold/grid/reduce.cuh>
 #include <warpfold/host.hpp>
 #include <warpfold/warp/reduce.cuh>
+#include <warpfold/warp/reduce_by_key.cuh>
 #include <warpfold/warp/reduce_range.cuh>

@@ -47,6 +47,22 @@ inline constexpr int log2_of = 1 + log2_of<N / 2>;
 template <>
 inline constexpr int log2_of<1> = 0;
 
+/// The position of the right half of the lowest tree node that spans the positions `first` to `last`: they part at
+/// the highest bit in which they differ. If they are equal, that position.
+WARPFOLD_HOST_DEVICE inline std::int64_t split_of(std::int64_t first, std::int64_t last) {
+  const int level = floor_log2((first ^ last) | 1);
+  return last >> level << level;
+}
+
+WARPFOLD_HOST_DEVICE inline int split_of(int first, int last) {
+#ifdef __CUDA_ARCH__
+  const int level = 31 - __clz((first ^ last) | 1);
+  return last >> level << level;
+#else
+  return static_cast<int>(split_of(std::int64_t{first}, std::int64_t{last}));
+#endif
+}
+
 /// The lowest `count` bits, for `count` from 0 to 32.
 WARPFOLD_HOST_DEVICE constexpr unsigned low_bits(int count) { return count >= 32 ? ~0U : (1U << count) - 1; }
 

@@ -5,6 +5,7 @@
 
 #include <stdexcept>
 #include <string>
+#include <warpfold/gpu/abi.hpp>
 
 namespace warpfold {
 
@@ -22,6 +23,7 @@ class cuda_error : public std::runtime_error {
 };
 
 namespace gpu {
+inline namespace WARPFOLD_ABI {
 
 inline void check(cudaError_t code, const char* action) {
   if (code == cudaSuccess) return;
@@ -30,5 +32,6 @@ inline void check(cudaError_t code, const char* action) {
   throw cuda_error(code, action);
 }
 
+}  // namespace WARPFOLD_ABI
 }  // namespace gpu
 }  // namespace warpfold

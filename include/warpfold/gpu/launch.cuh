@@ -21,6 +21,16 @@ inline constexpr std::int64_t max_blocks = 0x7fffffff;
 /// The shared memory that a block gets without asking.
 inline constexpr std::size_t default_shared_bytes = std::size_t{48} << 10;
 
+/// `blocks`, or as many as a multiprocessor of the architecture being compiled can hold. For `__launch_bounds__`.
+__host__ __device__ constexpr int resident_blocks(int threads, int blocks) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+  constexpr int resident_threads = 1024;
+#else
+  constexpr int resident_threads = 1536;
+#endif
+  return threads * blocks <= resident_threads ? blocks : resident_threads / threads;
+}
+
 struct launch_shape {
   std::int64_t blocks;
   int threads;

@@ -6,9 +6,11 @@
 #include <atomic>
 #include <cstddef>
 #include <mutex>
+#include <warpfold/gpu/abi.hpp>
 #include <warpfold/gpu/error.hpp>
 
 namespace warpfold::gpu {
+inline namespace WARPFOLD_ABI {
 
 inline int current_device() {
   int device = 0;
@@ -57,4 +59,5 @@ class per_device {
   entry* entries_;
 };
 
+}  // namespace WARPFOLD_ABI
 }  // namespace warpfold::gpu

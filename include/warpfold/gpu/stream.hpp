@@ -9,6 +9,7 @@
 #include <warpfold/gpu/error.hpp>
 
 namespace warpfold::gpu {
+inline namespace WARPFOLD_ABI {
 
 /// While this lives, the thread may make calls that would otherwise invalidate a capture, its own or another's.
 class relaxed_capture {
@@ -21,8 +22,6 @@ class relaxed_capture {
  private:
   cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
 };
-
-inline namespace WARPFOLD_ABI {
 
 /// `stream` under a name that means the same to code built in the other default-stream mode.
 inline cudaStream_t unambiguous(cudaStream_t stream) {

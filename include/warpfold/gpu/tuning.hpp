@@ -61,4 +61,75 @@ WARPFOLD_HOST_DEVICE constexpr int serial_levels(std::size_t acc_bytes) {
   return acc_bytes <= 384 ? 40 : (acc_bytes <= 640 ? 26 : 20);
 }
 
+/// The adjacent items that a thread holds in the cut tree: 64 bytes of each input, and no more accumulators than fit
+/// its registers.
+WARPFOLD_HOST_DEVICE constexpr int cut_items_for(std::size_t widest_input, std::size_t acc_bytes) {
+  std::size_t items = 16;
+  while (items > 1 && (items * widest_input > 64 || items * acc_bytes > (acc_bytes <= 8 ? 64 : 128))) items /= 2;
+  return static_cast<int>(items);
+}
+
+/// A block's most threads, and how many such blocks should share a multiprocessor, which sets their registers.
+struct occupancy {
+  int threads;
+  int blocks;
+};
+
+/// By key, tiles are large: the look-back can pass only so many tiles a microsecond.
+WARPFOLD_HOST_DEVICE constexpr occupancy runs_occupancy(std::size_t widest_input, std::size_t acc_bytes) {
+  return widest_input <= 16 && acc_bytes <= 8 ? occupancy{512, 2} : occupancy{256, acc_bytes <= 32 ? 2 : 1};
+}
+
+/// Segment tiles wait for no other, so many small ones hide each other's barriers best.
+WARPFOLD_HOST_DEVICE constexpr occupancy segments_occupancy(std::size_t item_bytes, std::size_t acc_bytes) {
+  return {256, item_bytes <= 16 && acc_bytes <= 8 ? 6 : (acc_bytes <= 32 ? 3 : 1)};
+}
+
+/// Tiles shrink, down to `min_cut_threads`, until there are this many: a short input then still spreads over the GPU.
+inline constexpr std::int64_t min_cut_tiles = 256;
+inline constexpr int min_cut_threads = 128;
+
+/// Keys up to this size wait in shared memory for their output; reading them again would miss the L2 cache.
+inline constexpr std::size_t staged_key_bytes = 16;
+
+/// How far ahead a by-key tile prefetches into L2, so that memory stays busy while tiles wait for their look-back.
+inline constexpr std::int64_t prefetch_bytes = std::int64_t{4} << 20;
+
+/// The look-back reads this many warps' widths of tiles at once.
+inline constexpr int look_back_rows = 4;
+
+/// A tile without heads needs no look-back. One in this many does it anyway, so that no other has far to look.
+inline constexpr int look_back_period = 32;
+
+/// Polls (about a microsecond each) after which a tile stops waiting for earlier ones and counts their heads itself.
+inline constexpr int look_back_patience = 1024;
+
+/// Segments that start in one tile beyond this many go to blocks of their own, this many each.
+inline constexpr std::int64_t segment_group = 8192;
+
+/// The pieces that cross tiles may take this much scratch, or else 1 part in `crossing_share` of the input.
+inline constexpr std::int64_t crossing_bytes = std::int64_t{1} << 16;
+inline constexpr std::int64_t crossing_share = 200;
+
+/// Along an axis, packs are read item by item, and longer ones would make a load touch too many cache lines.
+inline constexpr int line_pack_items = 4;
+
+/// The blocks of `chunk_threads` that should share a multiprocessor along an axis: 64 registers a thread, if that will
+/// do.
+WARPFOLD_HOST_DEVICE constexpr int line_blocks(std::size_t item_bytes, std::size_t acc_bytes) {
+  return item_bytes <= 16 && acc_bytes <= 8 ? 4 : (acc_bytes <= 32 ? 2 : 1);
+}
+
+/// Lines are split into pieces until there are about this many warps or blocks, unless they are short already.
+inline constexpr int line_warps_log2 = 15;
+inline constexpr int line_blocks_log2 = 12;
+inline constexpr int unsplit_line_tiles = 4;
+
+/// A warp takes at most `2^line_tiles_log2` tiles of strided lines, which bounds its stack.
+inline constexpr int line_tiles_log2 = 8;
+
+/// Contiguous lines of up to this many tiles go to one warp each, if there are enough of them to fill the GPU.
+inline constexpr int warp_line_tiles = 8;
+inline constexpr std::int64_t warp_line_count = 4096;
+
 }  // namespace warpfold::gpu::tuning

@@ -17,9 +17,7 @@ acc_t<Fold> cut_tree(const Fold& fold, const Leaf& leaf, std::int64_t begin, std
   if (end - begin == unrolled && begin % unrolled == 0) {
     return full_tree<unrolled>(fold, [&](int i) { return leaf(begin + i); });
   }
-  // The lowest node that spans the stretch splits it at the highest bit in which its two ends differ.
-  const int level = floor_log2(begin ^ (end - 1));
-  const std::int64_t middle = (end - 1) >> level << level;
+  const std::int64_t middle = split_of(begin, end - 1);
   const acc_t<Fold> left = cut_tree(fold, leaf, begin, middle);
   return fold(left, cut_tree(fold, leaf, middle, end));
 }

@@ -6,6 +6,7 @@
 #include <warpfold/core/fold.hpp>
 #include <warpfold/gpu/lanes.cuh>
 #include <warpfold/gpu/redux.cuh>
+#include <warpfold/reducers/arithmetic.hpp>
 
 namespace warpfold::detail {
 
@@ -72,6 +73,22 @@ __device__ acc_t<Fold> reduce_to_all(const Fold& fold, acc_t<Fold> mine, unsigne
     }
     return mine;
   }
+}
+
+/// The sum of `mine` over the lanes before the caller. `mask` is a run of lanes from 0, which all call.
+__device__ inline int sum_of_lanes_below(int mine, unsigned mask = gpu::all_lanes) {
+  int so_far = mine;
+  WARPFOLD_UNROLL
+  for (int stride = 1; stride < gpu::warp_size; stride *= 2) {
+    const int below = gpu::shuffle_up(mask, so_far, stride);
+    if (gpu::lane() >= stride) so_far += below;
+  }
+  return so_far - mine;
+}
+
+/// The sum of `mine` over a full warp, in every lane.
+__device__ inline int sum_of_lanes(int mine) {
+  return reduce_to_all<gpu::warp_size>(arithmetic_fold<side::in_kernel, verb::add, int, int>{}, mine, gpu::all_lanes);
 }
 
 }  // namespace warpfold::detail

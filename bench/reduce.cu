@@ -1,0 +1,151 @@
+// device::reduce beside CUB: 1 GiB of each kind of item, and float sums of every size.
+#include <thrust/iterator/tabulate_output_iterator.h>
+#include <thrust/iterator/zip_iterator.h>
+
+#include <cstdint>
+#include <cub/device/device_reduce.cuh>
+#include <cub/device/device_scan.cuh>
+#include <string>
+#include <warpfold/device/reduce.cuh>
+#include <warpfold/gpu/workspace.hpp>
+#include <warpfold/reducers.hpp>
+
+#include "support/compare.hpp"
+#include "support/items.cuh"
+
+namespace {
+
+namespace wf = warpfold;
+using namespace bench;
+
+constexpr std::int64_t gibibyte = std::int64_t{1} << 30;
+
+template <class T>
+constexpr int per_gibibyte = static_cast<int>(gibibyte / sizeof(T));
+
+/// `cub_call(scratch, bytes, in, out, n)` does the same as `reducer`, on 1 GiB that starts `skew` items off alignment.
+template <class T, class Reducer, class CubCall>
+void add_large(const std::string& name, Reducer reducer, CubCall cub_call, int skew = 0) {
+  add_row("reduce/" + name, [=](benchmark::State& state) {
+    using result = wf::reduce_result_t<Reducer, T>;
+    constexpr int n = per_gibibyte<T>;
+    const buffer<T> items(n + skew, random_item<T>{});
+    const T* in = items.begin() + skew;
+    const buffer<result> ours(1);
+    const buffer<result> theirs(1);
+    compare(state, {gibibyte,
+                    [&] { wf::device::reduce_into(wf::range(in, n), ours.begin(), reducer, stream()); },
+                    {cub_peer("CUB", [&](void* s, std::size_t& b) { return cub_call(s, b, in, theirs.begin(), n); })},
+                    [&] { return agree(ours.at(0), theirs.at(0)); }});
+  });
+}
+
+const auto cub_sum = [](auto&&... args) { return cub::DeviceReduce::Sum(args..., stream()); };
+const auto cub_min = [](auto&&... args) { return cub::DeviceReduce::Min(args..., stream()); };
+const auto cub_max = [](auto&&... args) { return cub::DeviceReduce::Max(args..., stream()); };
+
+struct to_float {
+  __device__ float operator()(__half x) const { return __half2float(x); }
+};
+
+const auto cub_half_sum = [](auto&&... args) {
+  return cub::DeviceReduce::TransformReduce(args..., cuda::std::plus<>{}, to_float{}, 0.0F, stream());
+};
+
+template <class T>
+struct keep_last {
+  T* out;
+  std::int64_t last;
+  __device__ void operator()(std::int64_t i, const T& value) const {
+    if (i == last) *out = value;
+  }
+};
+
+/// CUB's `Reduce` does not keep order. Its fastest call that does is a scan, of which only the last result is stored.
+template <class Op>
+const auto cub_scan = [](void* scratch, std::size_t& bytes, auto in, auto* out, int n) {
+  const auto last = thrust::make_tabulate_output_iterator(keep_last<std::decay_t<decltype(*out)>>{out, n - 1});
+  return cub::DeviceScan::InclusiveScan(scratch, bytes, in, last, Op{}, n, stream());
+};
+
+template <class T>
+void argmax(benchmark::State& state) {
+  const buffer<T> in(per_gibibyte<T>, random_item<T>{});
+  const buffer<wf::indexed<T>> ours(1);
+  const buffer<T> value(1);
+  const buffer<std::int64_t> index(1);
+  const auto cub_call = [&](void* scratch, std::size_t& bytes) {
+    return cub::DeviceReduce::ArgMax(scratch, bytes, in.begin(), value.begin(), index.begin(), in.size(), stream());
+  };
+  compare(state, {gibibyte,
+                  [&] { wf::device::reduce_into(in, ours.begin(), wf::argmax{}, stream()); },
+                  {cub_peer("CUB", cub_call)},
+                  [&] { return ours.at(0).value == value.at(0) && ours.at(0).index == index.at(0); }});
+}
+
+struct times {
+  __device__ float operator()(const cuda::std::tuple<float, float>& pair) const {
+    return cuda::std::get<0>(pair) * cuda::std::get<1>(pair);
+  }
+};
+
+void dot_product(benchmark::State& state) {
+  constexpr int n = per_gibibyte<float> / 2;
+  const buffer<float> in(std::int64_t{2} * n, random_item<float>{});
+  const auto a = wf::range(in.begin(), n);
+  const auto b = wf::range(in.begin() + n, n);
+  const buffer<float> out(2);
+  const auto cub_call = [&](void* scratch, std::size_t& bytes) {
+    return cub::DeviceReduce::TransformReduce(scratch, bytes, thrust::make_zip_iterator(a.begin(), b.begin()),
+                                              out.begin() + 1, n, cuda::std::plus<>{}, times{}, 0.0F, stream());
+  };
+  compare(state,
+          {gibibyte,
+           [&] { wf::device::reduce_into(wf::zip(a, b), out.begin(), wf::mapped(times{}, wf::sum{}), stream()); },
+           {cub_peer("CUB", cub_call)},
+           [&] { return agree(out.at(0), out.at(1)); }});
+}
+
+void add_float_sum(const std::string& name, int n, timing mode, bool with_workspace) {
+  add_row(name + "/" + std::to_string(n), [=](benchmark::State& state) {
+    const buffer<float> in(n, random_item<float>{});
+    const buffer<float> out(2);
+    const wf::context ctx = with_workspace ? wf::context{stream(), wf::workspace{}} : wf::context{stream()};
+    const float* items = in.begin();
+    compare(state,
+            {static_cast<double>(in.bytes()),
+             [&] { wf::device::reduce_into(in, out.begin(), wf::sum{}, ctx); },
+             {cub_peer("CUB", [&](void* s, std::size_t& b) { return cub_sum(s, b, items, out.begin() + 1, n); })},
+             [&] { return agree(out.at(0), out.at(1)); },
+             mode});
+  });
+}
+
+const rows registered([] {
+  add_large<float>("sum float", wf::sum{}, cub_sum);
+  add_large<double>("sum double", wf::sum{}, cub_sum);
+  add_large<__half>("sum half", wf::sum{}, cub_half_sum);
+  add_large<std::int32_t>("sum int32", wf::sum{}, cub_sum);
+  add_large<std::int8_t>("sum int8", wf::sum{}, cub_sum);
+  add_large<float>("min float", wf::min{}, cub_min);
+  add_large<float>("max float", wf::max{}, cub_max);
+  add_row("reduce/dot product", dot_product);
+  add_row("reduce/argmax float", argmax<float>);
+  add_row("reduce/argmax uint8", argmax<std::uint8_t>);
+  add_large<affine>("affine maps", compose{}, cub_scan<compose>);
+  add_large<matrix>("2x2 matrices", multiply{}, cub_scan<multiply>);
+  add_large<float>("sum float misaligned", wf::sum{}, cub_sum, 1);
+  add_large<std::int8_t>("sum int8 misaligned", wf::sum{}, cub_sum, 1);
+
+  for (const timing mode : {timing::cold, timing::graph}) {
+    const std::string name = mode == timing::cold ? "cold" : "graph";
+    for (int log2 = 10; log2 <= 30; ++log2) {
+      add_float_sum(name, 1 << log2, mode, mode == timing::graph);
+      if (log2 % 2 == 0 && log2 < 30) add_float_sum(name, (3 << log2) / 2 + 1, mode, mode == timing::graph);
+    }
+  }
+  for (int log2 = 14; log2 <= 22; ++log2) add_float_sum("queued workspace", 1 << log2, timing::queued, true);
+  for (int log2 = 14; log2 <= 22; ++log2) add_float_sum("queued pool", 1 << log2, timing::queued, false);
+});
+
+}  // namespace

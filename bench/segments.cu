@@ -1,0 +1,150 @@
+// device::reduce_segments and reduce_axis beside CUB's segmented reduce.
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
+
+#include <cmath>
+#include <cstdint>
+#include <cub/device/device_segmented_reduce.cuh>
+#include <cuda/std/mdspan>
+#include <string>
+#include <warpfold/device/reduce_axis.cuh>
+#include <warpfold/device/reduce_segments.cuh>
+
+#include "support/compare.hpp"
+#include "support/cuts.cuh"
+#include "support/loop_oracle.cuh"
+
+namespace {
+
+namespace wf = warpfold;
+using namespace bench;
+
+constexpr int large = 1 << 28;
+
+/// CUB keeps no order, so it has no call for affine maps.
+template <class T, class Offsets>
+std::vector<peer> cub_segments(const buffer<T>& in, const buffer<T>& out, Offsets offsets) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return {cub_peer("CUB", [&in, &out, offsets](void* scratch, std::size_t& bytes) {
+      return cub::DeviceSegmentedReduce::Sum(scratch, bytes, in.begin(), out.begin(), static_cast<int>(out.size()),
+                                             offsets, offsets + 1, stream());
+    })};
+  }
+  return {};
+}
+
+struct between_offsets {
+  const int* offsets;
+  __device__ stretch operator()(std::int64_t i) const { return {offsets[i], offsets[i + 1] - offsets[i], 1}; }
+};
+
+template <class T, class MakeOffsets>
+void add_segments(const std::string& name, MakeOffsets make_offsets) {
+  add_row("segments/" + name, [=](benchmark::State& state) {
+    const auto offsets = make_offsets();
+    const buffer<T> in(large, random_item<T>{});
+    const buffer<T> ours(offsets->size() - 1);
+    const buffer<T> theirs(offsets->size() - 1);
+    compare(state, {static_cast<double>(in.bytes() + offsets->bytes() + ours.bytes()),
+                    [&] { wf::device::reduce_segments(in, *offsets, ours, operator_for<T>{}, stream()); },
+                    cub_segments(in, theirs, offsets->begin()),
+                    [&] { return agree_with_loops(in, ours, between_offsets{offsets->begin()}); }});
+  });
+}
+
+struct pareto {
+  __device__ int operator()(std::int64_t i) const {
+    return static_cast<int>(std::fmin(std::pow((hash(i) + 1.0) * 0x1p-32, -1 / 1.1), double{large}));
+  }
+};
+
+/// Segment `giant` takes what the others, of `others` items each, leave.
+struct one_giant {
+  std::int64_t giant;
+  int others;
+  int length;
+  __device__ int operator()(std::int64_t i) const { return i == giant ? length : others; }
+};
+
+/// Every `spacing`th segment has 4,096 items, except in a `crowd` of them; the others are empty.
+struct among_empty {
+  std::int64_t spacing;
+  std::int64_t crowd;
+  __device__ int operator()(std::int64_t i) const {
+    const bool in_crowd = i >= 30000 && i < 30000 + crowd;
+    return !in_crowd && (i + 1) % spacing == 0 ? 4096 : 0;
+  }
+};
+
+template <class T>
+void add_segment_rows(const std::string& type) {
+  for (const int mean : {4, 32, 256, 4096, 1 << 20}) {
+    add_segments<T>(type + "/mean " + std::to_string(mean), [=] { return offsets_with_mean(large, mean); });
+  }
+  add_segments<T>(type + "/Pareto", [] { return offsets_from(buffer<int>(large / 4, pareto{}), large); });
+  add_segments<T>(type + "/four equal",
+                  [] { return offsets_from(buffer<int>(5, one_giant{0, large / 4, large / 4}), large); });
+}
+
+struct times {
+  int factor;
+  __host__ __device__ int operator()(int i) const { return i * factor; }
+};
+
+struct line_of_matrix {
+  std::int64_t length;
+  std::int64_t step;
+  std::int64_t spacing;
+  __device__ stretch operator()(std::int64_t i) const { return {i * spacing, length, step}; }
+};
+
+/// Reduces the rows, or the columns, of a row-major matrix of about `total` items.
+template <class T>
+void add_axis(const std::string& type, bool of_rows, int width, int total = large) {
+  const int height = total / width;
+  const std::string shape = std::to_string(height) + "x" + std::to_string(width);
+  add_row((of_rows ? "rows/" : "columns/") + type + "/" + shape, [=](benchmark::State& state) {
+    const buffer<T> in(std::int64_t{height} * width, random_item<T>{});
+    const buffer<T> ours(of_rows ? height : width);
+    const buffer<T> theirs(ours.size());
+    const cuda::std::mdspan<T, cuda::std::dextents<int, 2>> view(in.begin(), height, width);
+    const auto offsets = thrust::make_transform_iterator(thrust::counting_iterator<int>(0), times{width});
+    const line_of_matrix line = of_rows ? line_of_matrix{width, 1, width} : line_of_matrix{height, width, 1};
+    compare(state, {static_cast<double>(in.bytes() + ours.bytes()),
+                    [&] { wf::device::reduce_axis(view, of_rows ? 1 : 0, ours, operator_for<T>{}, stream()); },
+                    of_rows ? cub_segments(in, theirs, offsets) : std::vector<peer>{},
+                    [&] { return agree_with_loops(in, ours, line); }});
+  });
+}
+
+const rows registered([] {
+  add_segment_rows<float>("float");
+  for (const int others : {0, 3}) {
+    add_segments<float>(others == 0 ? "float/giant among empty" : "float/giant among tiny", [=] {
+      constexpr int count = 10'000'000;
+      return offsets_from(
+          buffer<int>(count + 2, one_giant{others == 0 ? count : count / 2, others, large - count * others}), large);
+    });
+  }
+  for (const bool crowded : {true, false}) {
+    add_segments<float>(crowded ? "float/1e8 empty in one place" : "float/1e8 empty spread out", [=] {
+      const among_empty lengths = crowded ? among_empty{1, 100'000'000} : among_empty{1527, 0};
+      return offsets_from(buffer<int>(100'100'000, lengths), large);
+    });
+  }
+  add_segment_rows<double>("double");
+  add_segment_rows<affine>("affine");
+
+  for (const bool of_rows : {true, false}) {
+    for (const int width :
+         {1,    2,    3,    4,    5,    9,     17,    32,    33,    65,     100,     129,     257,    513,
+          1000, 1025, 2049, 4096, 8193, 16384, 20001, 65536, 65537, 262145, 1000001, 1 << 20, 1 << 26}) {
+      add_axis<float>("float", of_rows, width);
+    }
+    for (const int width : {100, 1000, 10000}) add_axis<float>("float", of_rows, width, 1'000'000);
+    for (const int width : {3, 32, 1000, 65536}) add_axis<double>("double", of_rows, width);
+    for (const int width : {3, 32, 1000, 65536}) add_axis<affine>("affine", of_rows, width);
+  }
+});
+
+}  // namespace

@@ -1,0 +1,20 @@
+// Keys and offsets that cut an input into runs or segments.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "support/buffer.cuh"
+
+namespace bench {
+
+/// `n` keys that count up, each starting a new run with probability `1 / mean`.
+std::unique_ptr<buffer<int>> keys_with_mean_run(std::int64_t n, double mean);
+
+/// Offsets from 0 to exactly `n`, from as many of `lengths` as that takes. It overwrites `lengths`.
+std::unique_ptr<buffer<int>> offsets_from(const buffer<int>& lengths, int n);
+
+/// The same for lengths that are uniform from 0 to `2 * mean`.
+std::unique_ptr<buffer<int>> offsets_with_mean(int n, int mean);
+
+}  // namespace bench

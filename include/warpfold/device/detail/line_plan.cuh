@@ -1,0 +1,153 @@
+// Chooses how to reduce lines along an axis. Where too few lines would leave the GPU idle, they are split into pieces,
+// whose accumulators are the shorter lines of another pass.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+#include <vector>
+#include <warpfold/core/bits.hpp>
+#include <warpfold/core/fold.hpp>
+#include <warpfold/device/detail/line_kernels.cuh>
+#include <warpfold/gpu/abi.hpp>
+#include <warpfold/gpu/context.hpp>
+#include <warpfold/gpu/launch.cuh>
+#include <warpfold/gpu/scratch.hpp>
+#include <warpfold/gpu/tuning.hpp>
+
+namespace warpfold::detail {
+
+enum class line_method : std::uint8_t { short_lines, strided, by_warps, by_blocks };
+
+template <class Acc, class Lines>
+struct line_pass {
+  Lines lines;
+  line_method method;
+  weave shape{};
+  /// How many tiles it takes to reach every line once.
+  std::int64_t line_sets = 0;
+  int piece_log2 = 62;
+  gpu::scratch_array<Acc> partials{};
+
+  [[nodiscard]] std::int64_t pieces() const { return ceil_shift(lines.length, piece_log2); }
+
+  /// The partials lie as the items did: a line's side by side, or, for lines abreast, a piece's.
+  [[nodiscard]] std::int64_t line_stride() const { return shape.abreast_log2 > 0 ? 1 : pieces(); }
+  [[nodiscard]] std::int64_t piece_stride() const { return shape.abreast_log2 > 0 ? lines.count : 1; }
+
+  [[nodiscard]] Lines lines_of_partials() const {
+    Lines next = lines;
+    next.length = pieces();
+    next.step = piece_stride();
+    std::int64_t stride = line_stride();
+    for (int d = 0; d < next.dimensions; stride *= next.across[d++].extent) next.across[d].stride = stride;
+    return next;
+  }
+};
+
+template <class Lines>
+int abreast_log2_for(const Lines& lines) {
+  if (lines.across[0].stride >= lines.step) return 0;
+  return smaller(ceil_log2(lines.across[0].extent), log2_of<gpu::warp_size>);
+}
+
+template <class Fold, class Items, class Lines>
+line_pass<acc_t<Fold>, Lines> plan_strided(const Lines& lines) {
+  using tile = woven_tile<Fold, Items>;
+  const int abreast_log2 = abreast_log2_for(lines);
+  line_pass<acc_t<Fold>, Lines> pass{lines,
+                                     line_method::strided,
+                                     {abreast_log2, tile::packs_log2 - abreast_log2},
+                                     ceil_shift(lines.count, abreast_log2)};
+  const int tile_log2 = pass.shape.packs_log2 + log2_of<tile::pack_items>;
+  const std::int64_t tiles = ceil_shift(lines.length, tile_log2);
+  if (tiles <= gpu::tuning::unsplit_line_tiles) return pass;
+  // Pieces are long enough to keep the partials small beside the input, unless those are small anyway.
+  constexpr auto acc_bytes = static_cast<std::int64_t>(sizeof(acc_t<Fold>));
+  const int frugal_log2 =
+      smaller(ceil_log2(gpu::tuning::crossing_share * acc_bytes / static_cast<std::int64_t>(sizeof(value_t<Items>))),
+              ceil_log2(lines.count * lines.length / (gpu::tuning::crossing_bytes / acc_bytes)));
+  const int tiles_log2 =
+      larger(ceil_log2(tiles * pass.line_sets) - gpu::tuning::line_warps_log2, frugal_log2 - tile_log2);
+  pass.piece_log2 = tile_log2 + smaller(larger(tiles_log2, 0), gpu::tuning::line_tiles_log2);
+  return pass;
+}
+
+template <class Fold, class Items, class Lines>
+line_pass<acc_t<Fold>, Lines> plan_first_pass(const Lines& lines) {
+  using method = chunk_method<Fold, Items>;
+  using tile = woven_tile<Fold, Items>;
+  constexpr int tile_items = tile_shape<Fold, Items>::items;
+  const weave shape{abreast_log2_for(lines), ceil_log2(ceil_div<std::int64_t>(lines.length, tile::pack_items))};
+  if (shape.abreast_log2 + shape.packs_log2 < tile::packs_log2) {
+    return {lines, line_method::short_lines, shape, ceil_shift(lines.count, tile::packs_log2 - shape.packs_log2)};
+  }
+  if (lines.step != 1) return plan_strided<Fold, Items>(lines);
+  const bool are_many = lines.count >= gpu::tuning::warp_line_count;
+  if (lines.length <= std::int64_t{tile_items} * (are_many ? gpu::tuning::warp_line_tiles : 1)) {
+    return {lines, line_method::by_warps};
+  }
+  const int piece_log2 = larger(log2_of<method::threads / gpu::warp_size * method::warp_items>,
+                                ceil_log2(lines.count * lines.length) - gpu::tuning::line_blocks_log2);
+  return {lines, line_method::by_blocks, {}, 0, piece_log2};
+}
+
+inline namespace WARPFOLD_ABI {
+
+/// `IsFirst` spares the later passes, which are always strided, the other kernels.
+template <bool IsFirst, class Fold, class Items, class Pass, class Out>
+void enqueue_line_pass(const Fold& fold, const Items& items, const Pass& pass, const Out& out,
+                       const gpu::scratch_view& scratch, cudaStream_t stream) {
+  using job_type = lines_job<Fold, Items, decltype(pass.lines), Out>;
+  constexpr int threads = gpu::tuning::chunk_threads;
+  constexpr std::int64_t warps = threads / gpu::warp_size;
+  const std::int64_t pieces = pass.pieces();
+  const job_type job{fold,
+                     items,
+                     pass.lines,
+                     out,
+                     pass.piece_log2,
+                     pieces > 1 ? scratch[pass.partials] : nullptr,
+                     pass.line_stride(),
+                     pass.piece_stride()};
+  const gpu::launch_shape warp_a_set{ceil_div(pass.line_sets * pieces, warps), threads};
+  if (pass.method == line_method::strided) {
+    gpu::launch(reduce_strided_lines<job_type>, warp_a_set, stream, job, pass.shape, pass.line_sets);
+  } else if constexpr (IsFirst) {
+    if (pass.method == line_method::short_lines) {
+      gpu::launch(reduce_short_lines<job_type>, warp_a_set, stream, job, pass.shape);
+    } else if (pass.method == line_method::by_warps) {
+      gpu::launch(reduce_lines_by_warps<job_type>, {ceil_div(pass.lines.count, warps), threads}, stream, job);
+    } else {
+      gpu::launch(reduce_lines_by_blocks<job_type>, {pass.lines.count * pieces, chunk_method<Fold, Items>::threads},
+                  stream, job, static_cast<unsigned>(pieces));
+    }
+  }
+}
+
+/// Requires a line.
+template <class Fold, class Items, class Lines, class Out>
+void enqueue_lines(const Fold& fold, const Items& items, const Lines& lines, const Out& out, const context& ctx) {
+  using acc = acc_t<Fold>;
+  if constexpr (Fold::has_identity) {
+    constexpr int threads = gpu::tuning::chunk_threads;
+    if (lines.length == 0) {
+      return gpu::launch(store_empty_results<Fold, Out>, {ceil_div<std::int64_t>(lines.count, threads), threads},
+                         ctx.stream(), fold, out, lines.count);
+    }
+  }
+  gpu::scratch_layout layout;
+  std::vector<line_pass<acc, Lines>> passes{plan_first_pass<Fold, Items>(lines)};
+  while (passes.back().pieces() > 1) {
+    passes.back().partials = layout.add<acc>(lines.count * passes.back().pieces());
+    passes.push_back(plan_strided<joining_fold<Fold>, const acc*>(passes.back().lines_of_partials()));
+  }
+  const gpu::scratch scratch(layout, ctx);
+  enqueue_line_pass<true>(fold, items, passes[0], out, scratch, ctx.stream());
+  for (std::size_t i = 1; i < passes.size(); ++i) {
+    const acc* partials = scratch[passes[i - 1].partials];
+    enqueue_line_pass<false>(joining_fold<Fold>{fold}, partials, passes[i], out, scratch, ctx.stream());
+  }
+}
+
+}  // namespace WARPFOLD_ABI
+}  // namespace warpfold::detail

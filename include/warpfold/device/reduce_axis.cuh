@@ -1,0 +1,29 @@
+// device::reduce_axis: one result for each line of an mdspan.
+#pragma once
+
+#include <cstdint>
+#include <warpfold/core/lines.hpp>
+#include <warpfold/device/detail/arguments.hpp>
+#include <warpfold/device/detail/line_plan.cuh>
+#include <warpfold/gpu/abi.hpp>
+#include <warpfold/gpu/context.hpp>
+#include <warpfold/reducers/bind.hpp>
+
+namespace warpfold::device {
+inline namespace WARPFOLD_ABI {
+
+/// Enqueues the reduction of each line of `in` along `axis`, with the bits that `device::reduce` gives for that line.
+/// `in` is a `cuda::std::mdspan` with strides; the results come in row-major order of its other extents.
+template <class Mdspan, class Out, class Reducer>
+void reduce_axis(const Mdspan& in, std::int64_t axis, Out&& out, const Reducer& reducer, const context& ctx = {}) {
+  using namespace detail;
+  const auto lines = lines_of(in, axis);
+  const auto fold = make_fold<side::gpu, typename Mdspan::value_type>(reducer);
+  const auto items = gpu_input(span_of(in), "mdspan");
+  const auto results = gpu_output(out, "output");
+  require_axis_arguments(fold, lines, items, results);
+  if (lines.count > 0) enqueue_lines(fold, items.first, lines, results.first, ctx);
+}
+
+}  // namespace WARPFOLD_ABI
+}  // namespace warpfold::device
