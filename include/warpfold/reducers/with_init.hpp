@@ -8,6 +8,9 @@
 namespace warpfold {
 namespace detail {
 
+/// A built-in made of several reducers. `each_with(tuple)` gives each of them its own initial value.
+struct fusion : builtin {};
+
 template <side Side, class Init, class Inner>
 struct with_init_fold : Inner {
   using acc_type = acc_t<Inner>;
@@ -53,6 +56,8 @@ WARPFOLD_HOST_DEVICE auto with_init(Reducer reducer, Init init) {
   // The value belongs to the innermost reducer, whose accumulator it is.
   if constexpr (std::is_base_of_v<detail::adaptor, Reducer>) {
     return reducer.around(with_init(reducer.inner, init));
+  } else if constexpr (std::is_base_of_v<detail::fusion, Reducer>) {
+    return reducer.each_with(init);
   } else {
     return detail::with_init_reducer<Reducer, Init>{{}, reducer, init};
   }

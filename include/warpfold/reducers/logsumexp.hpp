@@ -1,0 +1,76 @@
+// logsumexp: log(exp(x0) + exp(x1) + ...) in one pass, with no overflow.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <type_traits>
+#include <warpfold/core/builtin.hpp>
+#include <warpfold/core/fold.hpp>
+#include <warpfold/core/numbers.hpp>
+#include <warpfold/core/side.hpp>
+#include <warpfold/reducers/extrema.hpp>
+#include <warpfold/reducers/rounded.hpp>
+
+namespace warpfold {
+namespace detail {
+
+/// Stands for `scaled * exp(peak)`, where `peak` is the greatest item.
+template <class T>
+struct scaled_exponential {
+  T peak;
+  T scaled;
+
+  WARPFOLD_HOST_DEVICE scaled_exponential(T greatest, T sum) : peak(greatest), scaled(sum) {}
+  template <class Number, std::enable_if_t<is_number<Number>, int> = 0>
+  WARPFOLD_HOST_DEVICE explicit scaled_exponential(const Number& x) : peak(convert<T>(x)), scaled(1) {}
+};
+
+/// `exp(-|gap|)`, and 1 for the NaN that two equal infinities leave.
+template <class T>
+WARPFOLD_HOST_DEVICE T decay_over(T gap) {
+  const T exponent = std::fmin(-std::fabs(gap), T{0});
+#ifdef __CUDA_ARCH__
+  // The intrinsic's relative error grows with the gap, but more slowly than the term shrinks.
+  if constexpr (std::is_same_v<T, float>) {
+    return __expf(exponent);
+  } else {
+    return ::exp(exponent);
+  }
+#else
+  return std::exp(exponent);
+#endif
+}
+
+template <side Side, class Item, class T>
+struct logsumexp_fold : basic_fold<Item, scaled_exponential<T>> {
+  using acc_type = scaled_exponential<T>;
+  using result_type = T;
+  static constexpr bool has_identity = true;
+  static constexpr bool symmetric = true;
+
+  WARPFOLD_HOST_DEVICE acc_type lift(const Item& item, std::int64_t /*index*/) const {
+    return acc_type(cast<Side, native_t<Item>>(item));
+  }
+  WARPFOLD_HOST_DEVICE acc_type operator()(const acc_type& a, const acc_type& b) const {
+    const T decay = decay_over(rounded_add(a.peak, -b.peak));
+    return {float_extreme<extreme::greatest>(a.peak, b.peak),
+            a.peak < b.peak ? std::fma(a.scaled, decay, b.scaled) : std::fma(b.scaled, decay, a.scaled)};
+  }
+  WARPFOLD_HOST_DEVICE T finish(const acc_type& acc) const { return rounded_add(acc.peak, std::log(acc.scaled)); }
+  WARPFOLD_HOST_DEVICE acc_type identity() const { return {farthest_from<extreme::greatest, T>(), 0}; }
+};
+
+}  // namespace detail
+
+/// A `float` for items of `float` or 16 bits, and a `double` for `double` or integers. That of no items is -inf.
+/// The host and the GPU have their own `exp`, so their last bits may differ.
+struct logsumexp : detail::builtin {
+  template <detail::side Side, class Item, class Init>
+  WARPFOLD_HOST_DEVICE auto bind() const {
+    static_assert(detail::is_number<Item>, "warpfold: logsumexp needs items that are numbers");
+    using natural = std::conditional_t<detail::is_float<Item>, detail::native_t<Item>, double>;
+    return detail::logsumexp_fold<Side, Item, detail::widened_t<natural, Init>>{};
+  }
+};
+
+}  // namespace warpfold

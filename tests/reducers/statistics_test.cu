@@ -1,0 +1,98 @@
+// mean, moments, logsumexp and fuse on the GPU: the host's bits, at every scope.
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <cstdint>
+#include <cuda/std/tuple>
+#include <limits>
+#include <vector>
+#include <warpfold/block/reduce.cuh>
+#include <warpfold/device/reduce.cuh>
+#include <warpfold/host.hpp>
+#include <warpfold/warp/reduce.cuh>
+
+#include "support/data.hpp"
+#include "support/device.cuh"
+#include "support/oracle.hpp"
+
+namespace {
+
+namespace wf = warpfold;
+using namespace test;
+using cuda::std::get;
+
+/// Its product would be fused into the reducer's first addition, if the reducer let it.
+struct third_of {
+  __host__ __device__ double operator()(float x) const { return x * (1.0 / 3); }
+};
+
+__host__ __device__ auto statistics() {
+  return wf::fuse(wf::mapped(third_of{}, wf::mean{}), wf::mapped(third_of{}, wf::moments{}), wf::logsumexp{});
+}
+using summary = wf::reduce_result_t<decltype(statistics()), float>;
+
+testing::AssertionResult matches_the_host(const summary& got, const float* x, std::int64_t n) {
+  const summary want = wf::host::reduce(wf::range(x, n), statistics());
+  if (auto same = same_bits(get<0>(got), get<0>(want)); !same) return same << " as the mean of " << n;
+  if (auto same = same_bits(get<1>(got), get<1>(want)); !same) return same << " as the moments of " << n;
+  if (get<2>(got) == get<2>(want) || std::abs(get<2>(got) - get<2>(want)) < 1e-5F) return testing::AssertionSuccess();
+  return testing::AssertionFailure() << get<2>(got) << " instead of " << get<2>(want) << " as the logsumexp of " << n;
+}
+
+TEST(Statistics, HaveTheHostsBitsAtEveryLength) {
+  constexpr std::int64_t longest = scaled(1 << 14, 1 << 20);
+  const auto x = noise<float>(longest + 1);
+  const device_array<float> in(x);
+  for (const std::int64_t n : lengths(70, longest)) {
+    ASSERT_TRUE(matches_the_host(wf::device::reduce(wf::range(in.begin(), n), statistics()), x.data(), n));
+  }
+}
+
+TEST(StatisticsQuick, KeepInfinitiesAndNan) {
+  constexpr float inf = std::numeric_limits<float>::infinity();
+  const auto with = [](float filler, float item) {
+    std::vector<float> x(9001, filler);
+    x[4500] = item;
+    return wf::device::reduce(device_array<float>(x, 1), statistics());
+  };
+  const summary above = with(1, inf);
+  EXPECT_TRUE(get<0>(above) == inf && get<1>(above).mean == inf && get<2>(above) == inf);
+  EXPECT_EQ(get<2>(with(-inf, -inf)), -inf);
+  EXPECT_EQ(get<2>(with(-inf, 1000)), 1000);
+  const summary spoilt = with(inf, std::numeric_limits<float>::quiet_NaN());
+  EXPECT_TRUE(std::isnan(get<0>(spoilt)) && std::isnan(get<1>(spoilt).mean) && std::isnan(get<2>(spoilt)));
+}
+
+__global__ void reduce_in_a_kernel(const float* items, summary* of_warps, summary* of_block) {
+  of_warps[threadIdx.x] = wf::warp::reduce(items[threadIdx.x], statistics());
+  wf::partial<decltype(statistics()), float> mine(statistics());
+  mine.add(items[2 * threadIdx.x]);
+  mine.add(items[2 * threadIdx.x + 1]);
+  of_block[threadIdx.x] = wf::block::reduce(mine, statistics());
+}
+
+TEST(StatisticsQuick, WorkInsideAKernelWithTheBitsOfTheDeviceCall) {
+  const auto x = noise<float>(192);
+  const device_array<float> in(x);
+  const device_array<summary> of_warps(96);
+  const device_array<summary> of_block(96);
+  launch(reduce_in_a_kernel, 1, 96, in.begin(), of_warps.begin(), of_block.begin());
+  EXPECT_TRUE(matches_the_host(of_warps.at(37), x.data() + 32, 32));
+  EXPECT_TRUE(matches_the_host(of_block.at(95), x.data(), 192));
+  EXPECT_EQ(get<2>(of_warps.at(31)), get<2>(wf::device::reduce(wf::range(in.begin(), 32), statistics())));
+  EXPECT_EQ(get<2>(of_block.at(95)), get<2>(wf::device::reduce(in, statistics())));
+}
+
+struct alternating_halves {
+  __host__ __device__ __half operator()(std::int64_t i) const { return __float2half(i % 2 == 0 ? 60000.0F : 59968.0F); }
+};
+
+TEST(Statistics, CountHalvesBeyondTwoToThe32) {
+  constexpr std::int64_t n = scaled(1 << 15, std::int64_t{1} << 32) + 6;
+  const auto got = wf::device::reduce(wf::range(computed<alternating_halves>{}, n), wf::moments{});
+  EXPECT_EQ(got.count, n);
+  EXPECT_EQ(got.mean, 59984);
+  EXPECT_EQ(got.variance(), 256);
+}
+
+}  // namespace
