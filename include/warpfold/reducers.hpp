@@ -4,7 +4,11 @@
 #include <warpfold/reducers/adaptors.hpp>
 #include <warpfold/reducers/arg_extrema.hpp>
 #include <warpfold/reducers/arithmetic.hpp>
+#include <warpfold/reducers/exact_sum.hpp>
 #include <warpfold/reducers/extrema.hpp>
+#include <warpfold/reducers/fuse.hpp>
 #include <warpfold/reducers/laws.hpp>
 #include <warpfold/reducers/logic.hpp>
+#include <warpfold/reducers/logsumexp.hpp>
+#include <warpfold/reducers/statistics.hpp>
 #include <warpfold/reducers/with_init.hpp>
