@@ -1,11 +1,15 @@
 // device::reduce and reduce_into: one result for a whole range.
 #pragma once
 
+#include <cstdint>
 #include <warpfold/core/empty.hpp>
+#include <warpfold/core/law_report.hpp>
 #include <warpfold/core/overlap.hpp>
 #include <warpfold/core/range.hpp>
 #include <warpfold/device/detail/arguments.hpp>
+#include <warpfold/device/detail/exact_sum.cuh>
 #include <warpfold/device/detail/length.cuh>
+#include <warpfold/device/detail/spot_check.cuh>
 #include <warpfold/device/detail/whole.cuh>
 #include <warpfold/gpu/abi.hpp>
 #include <warpfold/gpu/context.hpp>
@@ -25,13 +29,40 @@ void enqueue_whole(const Fold& fold, const Items& items, const Length& length, c
   plan.enqueue(fold, items, length, out, scratch, ctx.stream());
 }
 
+template <class Fold, class Items>
+result_t<Fold> await_whole(const Fold& fold, const Items& items, std::int64_t n, const context& ctx) {
+  gpu::scratch_layout layout;
+  const whole_plan<Fold, Items> plan(n, layout);
+  const auto result = layout.add<result_t<Fold>>(1);
+  const gpu::scratch scratch(layout, ctx);
+  plan.enqueue(fold, items, known_length{n}, scratch[result], scratch, ctx.stream());
+  return gpu::fetch(scratch[result], ctx.stream());
+}
+
+template <class Fold, class Items>
+result_t<Fold> await_checked_whole(const Fold& fold, const Items& items, std::int64_t n, const context& ctx) {
+  using checked = spot_checked_fold<Fold>;
+  gpu::scratch_layout layout;
+  const whole_plan<checked, Items> plan(n, layout);
+  const auto both = layout.add<checked_result<Fold>>(1);
+  const gpu::scratch scratch(layout, ctx);
+  auto* found = reinterpret_cast<typename checked::found_type*>(scratch[both]);
+  auto* result = reinterpret_cast<result_t<Fold>*>(found + 1);
+  plan.enqueue(checked{fold, n, found}, items, known_length{n}, result, scratch, ctx.stream());
+  if (n == 0) return gpu::fetch(result, ctx.stream());  // No block had a chunk, so none left a trial.
+  const auto fetched = gpu::fetch(scratch[both], ctx.stream());
+  require_associative(from_bytes<trial<acc_t<Fold>>>(fetched.found));
+  return from_bytes<result_t<Fold>>(fetched.result);
+}
+
 }  // namespace WARPFOLD_ABI
 }  // namespace detail
 
 namespace device {
 inline namespace WARPFOLD_ABI {
 
-/// Reduces `in`, in order, and waits for the result.
+/// Reduces `in`, in order, and waits for the result. An operator of the user's own with an arithmetic accumulator is
+/// spot-checked on the way: `law_error` is thrown if it is found not to be associative.
 template <class Range, class Reducer>
 auto reduce(const Range& in, const Reducer& reducer, const context& ctx = {}) {
   using namespace detail;
@@ -39,13 +70,11 @@ auto reduce(const Range& in, const Reducer& reducer, const context& ctx = {}) {
   const auto [items, n] = gpu_input(in, "input");
   require_items_or_identity(fold, n);
   gpu::require_waitable(ctx.stream());
-
-  gpu::scratch_layout layout;
-  const whole_plan<decltype(fold), std::remove_const_t<decltype(items)>> plan(n, layout);
-  const auto result = layout.add<result_t<decltype(fold)>>(1);
-  const gpu::scratch scratch(layout, ctx);
-  plan.enqueue(fold, items, known_length{n}, scratch[result], scratch, ctx.stream());
-  return gpu::fetch(scratch[result], ctx.stream());
+  if constexpr (needs_spot_check<decltype(fold)>) {
+    return await_checked_whole(fold, items, n, ctx);
+  } else {
+    return await_whole(fold, items, n, ctx);
+  }
 }
 
 /// Enqueues the reduction of `in` to `*out`. It never waits, and can be captured in a graph.

@@ -1,0 +1,82 @@
+// device::check_operator: tries an operator's laws on the user's own items.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+#include <warpfold/core/law_report.hpp>
+#include <warpfold/core/law_trial.hpp>
+#include <warpfold/device/detail/arguments.hpp>
+#include <warpfold/device/detail/law_vote.cuh>
+#include <warpfold/gpu/abi.hpp>
+#include <warpfold/gpu/context.hpp>
+#include <warpfold/gpu/launch.cuh>
+#include <warpfold/gpu/scratch.hpp>
+#include <warpfold/gpu/stream.hpp>
+#include <warpfold/reducers/bind.hpp>
+
+namespace warpfold {
+namespace detail {
+
+/// A trial on its way to the host. As words it is written whole, padding too.
+template <class Acc>
+using stored_trial = gpu::words<trial<Acc>>;
+
+template <class Acc>
+struct stored_findings {
+  stored_trial<Acc> of[law_count];
+};
+
+inline namespace WARPFOLD_ABI {
+
+/// A block is one warp, and tries one law, 32 trials at a time.
+template <class Fold, class Items, class Same>
+__global__ void try_laws(Fold fold, Items items, std::int64_t n, Same same, stored_findings<acc_t<Fold>>* found) {
+  gpu::await_earlier_kernels();
+  const auto which = static_cast<law>(blockIdx.x);
+  const std::int64_t usable = claims<Fold>(which) ? n : 0;
+  verdict so_far = verdict::untried;
+  for (int first = 0; first < full_trials && so_far != verdict::broken; first += gpu::warp_size) {
+    const auto mine = full_trial<side::in_kernel>(which, fold, items, usable, first + gpu::lane(), same);
+    const law_vote vote = vote_on(mine.outcome);
+    if (first != 0 && vote.outcome <= so_far) continue;
+    so_far = vote.outcome;
+    if (gpu::lane() == vote.speaker) found->of[blockIdx.x] = from_bytes<stored_trial<acc_t<Fold>>>(mine);
+    __syncwarp();  // A later speaker writes after this one.
+  }
+}
+
+}  // namespace WARPFOLD_ABI
+}  // namespace detail
+
+namespace device {
+inline namespace WARPFOLD_ABI {
+
+/// Tries associativity on samples of adjacent items and partial results of `in`, commutativity if it was declared, and
+/// the identity if there is one, and waits for the report. `same(x, y)` compares two accumulators, on the GPU.
+template <class Range, class Reducer, class Same, std::enable_if_t<!detail::is_context<Same>, int> = 0>
+law_report check_operator(const Range& in, const Reducer& reducer, Same same, const context& ctx = {}) {
+  using namespace detail;
+  static_assert(!std::is_pointer_v<Same>,
+                "warpfold: the GPU cannot call a function pointer from the host: pass a functor or __device__ lambda");
+  auto fold = make_fold<side::gpu, item_t<const Range>>(reducer);
+  using fold_type = decltype(fold);
+  auto input = gpu_input(in, "input");
+  gpu::require_waitable(ctx.stream());
+
+  gpu::scratch_layout layout;
+  const auto found = layout.add<stored_findings<acc_t<fold_type>>>(1);
+  const gpu::scratch scratch(layout, ctx);
+  gpu::launch(try_laws<fold_type, decltype(input.first), Same>, {law_count, gpu::warp_size}, ctx.stream(), fold,
+              input.first, input.length, same, scratch[found]);
+  return report_on<fold_type>(from_bytes<findings<acc_t<fold_type>>>(gpu::fetch(scratch[found], ctx.stream())));
+}
+
+/// Without `same`, floats are allowed their rounding, and all else must be `==`.
+template <class Range, class Reducer>
+law_report check_operator(const Range& in, const Reducer& reducer, const context& ctx = {}) {
+  return device::check_operator(in, reducer, detail::default_same{}, ctx);
+}
+
+}  // namespace WARPFOLD_ABI
+}  // namespace device
+}  // namespace warpfold
