@@ -5,6 +5,7 @@
 #include <warpfold/block/reduce_by_key.cuh>
 #include <warpfold/block/reduce_range.cuh>
 #include <warpfold/device/check_operator.cuh>
+#include <warpfold/device/chunked.cuh>
 #include <warpfold/device/reduce.cuh>
 #include <warpfold/device/reduce_axis.cuh>
 #include <warpfold/device/reduce_by_key.cuh>

@@ -1,0 +1,141 @@
+// device::chunked: one result for an input that arrives in pieces.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstdint>
+#include <memory>
+#include <type_traits>
+#include <warpfold/core/access.hpp>
+#include <warpfold/core/empty.hpp>
+#include <warpfold/core/range.hpp>
+#include <warpfold/device/detail/arguments.hpp>
+#include <warpfold/device/detail/subtree_stack.cuh>
+#include <warpfold/device/detail/subtrees.cuh>
+#include <warpfold/gpu/abi.hpp>
+#include <warpfold/gpu/context.hpp>
+#include <warpfold/gpu/error.hpp>
+#include <warpfold/gpu/launch.cuh>
+#include <warpfold/gpu/scratch.hpp>
+#include <warpfold/gpu/stream.hpp>
+#include <warpfold/gpu/workspace.hpp>
+#include <warpfold/reducers/bind.hpp>
+
+namespace warpfold {
+namespace detail {
+inline namespace WARPFOLD_ABI {
+
+template <class Fold>
+__global__ void __launch_bounds__(stack_threads)
+    stack_piece(Fold fold, acc_t<Fold>* stack, std::int64_t* count, std::int64_t n, const acc_t<Fold>* subtrees) {
+  gpu::await_earlier_kernels();
+  const std::int64_t before = *count;
+  push_stretch(fold, stack, before, n, subtrees);
+  if (threadIdx.x == 0) *count = before + n;
+}
+
+template <class Fold, class Out>
+__global__ void store_stack_result(Fold fold, const acc_t<Fold>* stack, const std::int64_t* count, Out out) {
+  gpu::await_earlier_kernels();
+  store<side::in_kernel>(out, 0, stack_result(fold, stack, *count));
+}
+
+}  // namespace WARPFOLD_ABI
+}  // namespace detail
+
+namespace device {
+
+/// Reduces the pieces pushed so far, with the bits of one `device::reduce` over all of them. An item's index counts
+/// from the start of the first piece.
+///
+/// Its work goes to the stream of `ctx`, and its state is on the device, so a graph that pushes may be replayed.
+/// It allocates once. Without an allocator in `ctx`, its destructor waits for the device.
+template <class Reducer, class Item>
+class chunked {
+  using item_type = std::remove_cv_t<Item>;
+  using fold_type = detail::fold_t<detail::side::gpu, Reducer, item_type>;
+  using acc_type = detail::acc_t<fold_type>;
+
+ public:
+  using result_type = detail::result_t<fold_type>;
+
+  template <class Abi = gpu::this_abi>
+  explicit chunked(const Reducer& reducer = {}, const context& ctx = {})
+      : fold_(detail::make_fold<detail::side::gpu, item_type>(reducer)), stream_(gpu::unambiguous(ctx.stream())) {
+    gpu::scratch_layout layout;
+    const auto count = layout.add<std::int64_t>(1);
+    const auto stack = layout.add<acc_type>(detail::subtree_levels);
+    const auto chunks = layout.add<acc_type>(detail::subtree_memory<acc_type>::max_chunks);
+    const auto subtrees = layout.add<acc_type>(detail::subtree_slots);
+    const auto result = layout.add<result_type>(1);
+    const auto memory =
+        std::make_shared<gpu::scratch>(layout, ctx.has_allocator() ? ctx : context{ctx, workspace(layout.bytes())});
+    memory_ = memory;
+    count_ = (*memory)[count];
+    stack_ = (*memory)[stack];
+    piece_ = {count_, (*memory)[chunks], (*memory)[subtrees]};
+    result_ = (*memory)[result];
+    reset<Abi>();
+  }
+
+  chunked(chunked&&) noexcept = default;
+  chunked& operator=(chunked&&) noexcept = default;
+
+  /// Enqueues the next piece, of any length. Its memory may be reused by whatever follows on the stream.
+  template <class Range, class Abi = gpu::this_abi>
+  void push(const Range& piece) {
+    using namespace detail;
+    static_assert(std::is_same_v<item_t<const Range>, item_type>,
+                  "warpfold: the items of this piece are not of the type that chunked was declared with");
+    require_state();
+    const auto input = gpu_input(piece, "piece");
+    if (input.length == 0) return;
+    enqueue_subtrees(fold_, input.first, input.length, piece_, stream_);
+    gpu::launch(stack_piece<fold_type>, {1, stack_threads}, stream_, fold_, stack_, count_, input.length,
+                piece_.subtrees);
+  }
+
+  /// Waits for the result so far. More pieces may follow.
+  template <class Abi = gpu::this_abi>
+  [[nodiscard]] result_type result() {
+    require_state();
+    gpu::require_waitable(stream_);
+    if constexpr (!fold_type::has_identity) detail::require_items_or_identity(fold_, gpu::fetch(count_, stream_));
+    enqueue_result<Abi>(result_);
+    return gpu::fetch(result_, stream_);
+  }
+
+  /// Enqueues the result so far to `*out`.
+  template <class Out, class Abi = gpu::this_abi>
+  void result_into(Out out) {
+    static_assert(detail::require_identity<fold_type>());
+    require_state();
+    enqueue_result<Abi>(detail::gpu_single_output(out, "output").first);
+  }
+
+  /// Enqueues a fresh start, with no items.
+  template <class Abi = gpu::this_abi>
+  void reset() {
+    require_state();
+    gpu::check(cudaMemsetAsync(count_, 0, sizeof(*count_), stream_), "starting a chunked reduction");
+  }
+
+ private:
+  void require_state() const { detail::require_argument(memory_ != nullptr, "warpfold: this chunked was moved from"); }
+
+  template <class Abi, class Out>
+  void enqueue_result(const Out& out) {
+    gpu::launch(detail::store_stack_result<fold_type, Out>, {1, 1}, stream_, fold_, stack_, count_, out);
+  }
+
+  fold_type fold_;
+  cudaStream_t stream_;
+  std::shared_ptr<void> memory_;
+  std::int64_t* count_;
+  acc_type* stack_;
+  detail::subtree_memory<acc_type> piece_;
+  result_type* result_;
+};
+
+}  // namespace device
+}  // namespace warpfold
