@@ -1,0 +1,95 @@
+// nccl::reduce and reduce_into: one result for an input that is spread over the ranks of a communicator.
+//
+// Every rank makes the call, with the same reducer, from a thread of its own and outside any `ncclGroupStart`. Each
+// gets the bits that `device::reduce` gives for all ranks' items in rank order, from which indices count too.
+//
+// If NCCL fails or `limit` passes, a call aborts `comm`, sets it to null and throws `nccl::error`. The limit cannot
+// interrupt NCCL itself, which in a blocking communicator's first collective waits for the others to connect.
+#pragma once
+
+#include <nccl.h>
+
+#include <chrono>
+#include <warpfold/core/empty.hpp>
+#include <warpfold/core/overlap.hpp>
+#include <warpfold/core/range.hpp>
+#include <warpfold/device/detail/arguments.hpp>
+#include <warpfold/device/detail/ranks.cuh>
+#include <warpfold/gpu/abi.hpp>
+#include <warpfold/gpu/context.hpp>
+#include <warpfold/gpu/scratch.hpp>
+#include <warpfold/gpu/stream.hpp>
+#include <warpfold/interop/detail/nccl_watch.hpp>
+#include <warpfold/reducers/bind.hpp>
+
+namespace warpfold::nccl {
+
+/// Long enough for ranks that arrive minutes apart.
+inline constexpr time_limit default_time_limit = std::chrono::minutes(10);
+
+inline namespace WARPFOLD_ABI {
+
+/// Reduces all ranks' `in`, and waits for the result.
+template <class Range, class Reducer>
+auto reduce(ncclComm_t& comm, const Range& in, const Reducer& reducer, const context& ctx = {},
+            time_limit limit = default_time_limit) {
+  using namespace detail;
+  auto fold = make_fold<side::gpu, item_t<const Range>>(reducer);
+  static_assert(require_identity<decltype(fold)>());
+  auto input = gpu_input(in, "input");
+  const cudaStream_t stream = ctx.stream();  // NOLINT(misc-misplaced-const)
+  gpu::require_waitable(stream);
+
+  // Allocating, launching and copying can all wait for the device, so none is done while a collective is in flight.
+  nccl_watch watch(comm, stream, limit);
+  const auto gather = [&](const gather_request& request) {
+    watch.gather(request.parts, request.bytes);
+    watch.drain();
+  };
+  watch.drain();
+
+  gpu::scratch_layout layout;
+  const rank_plan<decltype(fold), decltype(input.first)> plan(watch.rank(), watch.ranks(), input.length, layout);
+  const auto result = layout.add<result_t<decltype(fold)>>(1);
+  const gpu::scratch scratch(layout, ctx);
+  gather(plan.announce(scratch, stream));
+  const gather_request subtrees = plan.reduce(fold, input.first, scratch, stream);
+  require_argument(gpu::fetch(plan.agreed(scratch), stream),
+                   "warpfold: the ranks' reducers differ, or this call stands inside an NCCL group");
+  gather(subtrees);
+  plan.finish(fold, scratch[result], scratch, stream);
+  return gpu::fetch(scratch[result], stream);
+}
+
+/// Enqueues the reduction of all ranks' `in` to each rank's `*out`, and can be captured in a graph. `limit` only bounds
+/// the time that a non-blocking communicator takes to enqueue.
+template <class Range, class Out, class Reducer>
+void reduce_into(ncclComm_t& comm, const Range& in, Out out, const Reducer& reducer, const context& ctx = {},
+                 time_limit limit = default_time_limit) {
+  using namespace detail;
+  auto fold = make_fold<side::gpu, item_t<const Range>>(reducer);
+  static_assert(require_identity<decltype(fold)>());
+  auto input = gpu_input(in, "input");
+  auto output = gpu_single_output(out, "output");
+  require_apart(output, input);
+
+  nccl_watch watch(comm, ctx.stream(), limit);
+  const auto gather = [&](const gather_request& request) { watch.gather(request.parts, request.bytes); };
+
+  gpu::scratch_layout layout;
+  const rank_plan<decltype(fold), decltype(input.first)> plan(watch.rank(), watch.ranks(), input.length, layout);
+  plan.template load_kernels<decltype(output.first)>();
+  const gpu::scratch scratch(layout, ctx);
+  gather(plan.announce(scratch, ctx.stream()));
+  gather(plan.reduce(fold, input.first, scratch, ctx.stream()));
+  plan.finish(fold, output.first, scratch, ctx.stream());
+}
+
+/// Waits for the stream as `reduce` does. After `reduce_into`, `cudaStreamSynchronize` would hang on a dead rank.
+inline void wait(ncclComm_t& comm, const context& ctx = {}, time_limit limit = default_time_limit) {
+  gpu::require_waitable(ctx.stream());
+  detail::nccl_watch(comm, ctx.stream(), limit).drain();
+}
+
+}  // namespace WARPFOLD_ABI
+}  // namespace warpfold::nccl
