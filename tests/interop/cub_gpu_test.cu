@@ -1,0 +1,283 @@
+// One source against cub::DeviceReduce and wf::DeviceReduce, and then the places where they differ.
+#define CCCL_IGNORE_DEPRECATED_API  // ArgMin's older form.
+
+#include <gtest/gtest.h>
+#include <thrust/device_ptr.h>
+#include <thrust/iterator/counting_iterator.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cub/device/device_reduce.cuh>
+#include <limits>
+#include <utility>
+#include <vector>
+#include <warpfold/device/reduce.cuh>
+#include <warpfold/interop/cub.cuh>
+
+#include "support/device.cuh"
+#include "support/graph.cuh"
+#include "support/operators.hpp"
+#include "support/oracle.hpp"
+
+namespace {
+
+namespace wf = warpfold;
+using namespace test;
+using limits = std::numeric_limits<float>;
+using pair = cub::KeyValuePair<int, float>;
+
+/// Both phases of `call(temp, bytes)`, with scratch of just that size at an odd address.
+template <class Call>
+void run(const Call& call) {
+  std::size_t bytes = 0;
+  check(call(nullptr, bytes));
+  ASSERT_GT(bytes, 0U);
+  const device_array<char> temp(static_cast<std::int64_t>(bytes), 1);
+  check(call(temp.begin(), bytes));
+  check(cudaDeviceSynchronize());
+}
+
+/// What `call(temp, bytes, out)` stores.
+template <class Out, class Call>
+Out result_of(const Call& call) {
+  const device_array<Out> out(1);
+  run([&](void* temp, std::size_t& bytes) { return call(temp, bytes, out.begin()); });
+  return out.at(0);
+}
+
+template <class Library, class Out, class Item>
+Out sum_of(const std::vector<Item>& x) {
+  const device_array<Item> in(x);
+  return result_of<Out>(
+      [&](void* temp, std::size_t& bytes, Out* out) { return Library::Sum(temp, bytes, in.begin(), out, in.size()); });
+}
+
+template <class Library>
+float min_of(const std::vector<float>& x) {
+  const device_array<float> in(x);
+  return result_of<float>([&](void* temp, std::size_t& bytes, float* out) {
+    return Library::Min(temp, bytes, in.begin(), out, in.size());
+  });
+}
+
+template <class Library>
+float max_of(const std::vector<float>& x) {
+  const device_array<float> in(x);
+  return result_of<float>([&](void* temp, std::size_t& bytes, float* out) {
+    return Library::Max(temp, bytes, in.begin(), out, in.size());
+  });
+}
+
+template <class Library>
+std::pair<std::int64_t, float> argmax_of(const std::vector<float>& x) {
+  const device_array<float> in(x);
+  const device_array<std::int64_t> index(1);
+  const auto value = result_of<float>([&](void* temp, std::size_t& bytes, float* out) {
+    return Library::ArgMax(temp, bytes, in.begin(), out, index.begin(), in.size());
+  });
+  return {index.at(0), value};
+}
+
+template <class Library>
+std::pair<int, float> older_argmin_of(const std::vector<float>& x) {
+  const device_array<float> in(x);
+  const auto found = result_of<pair>([&](void* temp, std::size_t& bytes, pair* out) {
+    return Library::ArgMin(temp, bytes, in.begin(), out, static_cast<int>(in.size()));
+  });
+  return {found.key, found.value};
+}
+
+/// Whole numbers, so that every order of adding them gives the same; with many ties.
+std::vector<float> small_numbers(std::int64_t n) {
+  return generate(n, [](std::int64_t i) { return static_cast<float>(hash(i) % 15) - 7; });
+}
+
+struct square {
+  __host__ __device__ std::int64_t operator()(int x) const { return std::int64_t{x} * x; }
+};
+
+template <class Library>
+class EitherLibrary : public testing::Test {};
+using libraries = testing::Types<cub::DeviceReduce, wf::DeviceReduce>;
+TYPED_TEST_SUITE(EitherLibrary, libraries);
+
+TYPED_TEST(EitherLibrary, FindsSumsExtremaAndTheFirstOfEqualOnes) {
+  for (const std::int64_t n : {1, 1000, 1'000'003}) {
+    const auto x = small_numbers(n);
+    const auto least = std::min_element(x.begin(), x.end());
+    const auto greatest = std::max_element(x.begin(), x.end());
+    EXPECT_EQ((sum_of<TypeParam, float>(x)), loop(x, add{}));
+    EXPECT_EQ(min_of<TypeParam>(x), *least);
+    EXPECT_EQ(max_of<TypeParam>(x), *greatest);
+    EXPECT_EQ(argmax_of<TypeParam>(x), std::pair(std::int64_t{greatest - x.begin()}, *greatest));
+    EXPECT_EQ(older_argmin_of<TypeParam>(x), std::pair(static_cast<int>(least - x.begin()), *least));
+  }
+}
+
+TYPED_TEST(EitherLibrary, GivesFiniteLimitsForNoItems) {
+  EXPECT_EQ((sum_of<TypeParam, float, float>({})), 0);
+  EXPECT_EQ(min_of<TypeParam>({}), limits::max());
+  EXPECT_EQ(max_of<TypeParam>({}), limits::lowest());
+  EXPECT_EQ(older_argmin_of<TypeParam>({}), std::pair(1, limits::max()));
+}
+
+TYPED_TEST(EitherLibrary, SumsInTheTypeOfAnOutputPlusAnItem) {
+  EXPECT_EQ((sum_of<TypeParam, std::int64_t>(std::vector<std::uint8_t>(20'000'000, 200))), 4'000'000'000);
+  EXPECT_EQ((sum_of<TypeParam, double>(std::vector{1e8F, 1.0F, 1.0F})), 100'000'002);
+}
+
+TYPED_TEST(EitherLibrary, UsesItsInitialValueOnceAndForTheAccumulatorsType) {
+  const device_array<int> in(std::vector(100'000, 1 << 30));
+  for (const int n : {0, 100'000}) {
+    const auto total = result_of<std::int64_t>([&](void* temp, std::size_t& bytes, std::int64_t* out) {
+      return TypeParam::Reduce(temp, bytes, thrust::device_pointer_cast(in.begin()), out, n, cuda::std::plus<>{},
+                               std::int64_t{10});
+    });
+    EXPECT_EQ(total, 10 + (std::int64_t{n} << 30));
+  }
+}
+
+TYPED_TEST(EitherLibrary, TransformsItemsButNotTheInitialValue) {
+  const std::int64_t n = 100'000;
+  const auto total = result_of<std::int64_t>([&](void* temp, std::size_t& bytes, std::int64_t* out) {
+    return TypeParam::TransformReduce(temp, bytes, thrust::counting_iterator<int>(1), out, n, cuda::std::plus<>{},
+                                      square{}, 3);
+  });
+  EXPECT_EQ(total, 3 + n * (n + 1) * (2 * n + 1) / 6);
+}
+
+TYPED_TEST(EitherLibrary, ReducesRunsIntoOutputsThatJustHoldThemWithOneScratch) {
+  const int longest = 3'000'000;
+  const auto x = small_numbers(longest);
+  const device_array<int> keys(generate(longest, [](std::int64_t i) { return static_cast<int>(i / 700); }));
+  const device_array<float> values(x);
+  const device_array<int> count(1);
+  std::size_t bytes = 0;
+  const auto call = [&](void* temp, int* out_keys, float* sums, int n) {
+    check(TypeParam::ReduceByKey(temp, bytes, keys.begin(), out_keys, values.begin(), sums, count.begin(),
+                                 cuda::std::plus<>{}, n));
+  };
+  call(nullptr, nullptr, nullptr, longest);
+  const device_array<char> temp(static_cast<std::int64_t>(bytes));
+  for (const int n : {longest, longest / 2, longest / 3, 701, 1, 0}) {
+    const int runs = (n + 699) / 700;
+    const device_array<int> out_keys(runs);
+    const device_array<float> sums(runs);
+    call(temp.begin(), out_keys.begin(), sums.begin(), n);
+    ASSERT_EQ(count.at(0), runs);
+    EXPECT_EQ(out_keys.to_host(), generate(runs, [](std::int64_t i) { return static_cast<int>(i); }));
+    EXPECT_EQ(sums.to_host(), generate(runs, [&](std::int64_t i) {
+                return loop(x, 700 * i, std::min<std::int64_t>(700 * (i + 1), n), add{});
+              }));
+  }
+}
+
+TYPED_TEST(EitherLibrary, SizesItsScratchWithoutDataAndForAllShorterInputs) {
+  const std::int64_t longest = (1 << 26) + 1;
+  float* const none = nullptr;
+  std::size_t bytes = 0;
+  check(TypeParam::Sum(nullptr, bytes, none, none, longest));
+  const device_array<char> temp(static_cast<std::int64_t>(bytes));
+  const device_array<float> in(longest);
+  const device_array<float> out(1);
+  for (const std::int64_t n : {longest, longest - 1, longest / 3}) {
+    EXPECT_EQ(TypeParam::Sum(temp.begin(), bytes, in.begin(), out.begin(), n), cudaSuccess);
+  }
+  bytes = 1;
+  EXPECT_EQ(TypeParam::Sum(temp.begin(), bytes, in.begin(), out.begin(), longest), cudaErrorInvalidValue);
+}
+
+TYPED_TEST(EitherLibrary, IsCapturedAsTwoKernelsAndNoAllocation) {
+  const auto x = small_numbers(1'000'000);
+  const device_array<float> in(x);
+  const device_array<float> out(1);
+  std::size_t bytes = 1 << 20;
+  const device_array<char> temp(1 << 20);
+  const stream on;
+  const graph sum(on, [&] { check(TypeParam::Sum(temp.begin(), bytes, in.begin(), out.begin(), in.size(), on)); });
+  sum.run();
+  EXPECT_EQ(sum.nodes(), 2U);
+  EXPECT_EQ(out.at(0), loop(x, add{}));
+}
+
+TEST(UnlikeCub, KeepsOrder) {
+  const auto x = affine_maps(100'003);
+  const device_array<affine> in(x);
+  const affine first{3, 5};
+  const auto composed = result_of<affine>([&](void* temp, std::size_t& bytes, affine* out) {
+    return wf::DeviceReduce::ReduceOrdered(temp, bytes, in.begin(), out, in.size(), compose{}, first);
+  });
+  EXPECT_EQ(composed, compose{}(first, loop(x, compose{})));
+}
+
+TEST(UnlikeCub, InfinityIsAnOrdinaryValue) {
+  const std::vector infinities(1000, limits::infinity());
+  EXPECT_EQ(min_of<wf::DeviceReduce>(infinities), limits::infinity());
+}
+
+TEST(UnlikeCub, ANanWinsWhereverItIs) {
+  for (const std::int64_t at : {0, 1, 500, 999}) {
+    auto x = small_numbers(1000);
+    x[at] = limits::quiet_NaN();
+    EXPECT_TRUE(std::isnan(max_of<wf::DeviceReduce>(x)));
+    EXPECT_EQ(argmax_of<wf::DeviceReduce>(x).first, at);
+  }
+}
+
+TEST(UnlikeCub, ArgMaxOfNoItemsIsStored) {
+  EXPECT_EQ(argmax_of<wf::DeviceReduce>({}), std::pair(std::int64_t{1}, limits::lowest()));
+}
+
+TEST(UnlikeCub, BadArgumentsGiveACodeAndWriteNothing) {
+  const device_array<float> data(10);
+  const device_array<char> temp(1);
+  const auto sum = [&](float* in, float* out, std::int64_t n) {
+    std::size_t bytes = 1;
+    return wf::DeviceReduce::Sum(temp.begin(), bytes, in, out, n);
+  };
+  EXPECT_EQ(sum(data.begin() + 1, data.begin(), -1), cudaErrorInvalidValue);
+  EXPECT_EQ(sum(nullptr, data.begin(), 5), cudaErrorInvalidValue);
+  EXPECT_EQ(sum(data.begin() + 1, nullptr, 5), cudaErrorInvalidValue);
+  EXPECT_EQ(sum(data.begin(), data.begin(), 5), cudaErrorInvalidValue);
+  EXPECT_TRUE(is_poison(data.at(0)));
+}
+
+#if CUB_MAJOR_VERSION == 3 && CUB_MINOR_VERSION == 0
+TEST(Migrating, CubDoesWhatTheManualSaysOfIt) {
+  EXPECT_EQ(min_of<cub::DeviceReduce>(std::vector(1000, limits::infinity())), limits::max());
+  for (const auto& [at, want] : {std::pair{0, limits::lowest()}, {500, 7.0F}}) {
+    auto x = small_numbers(1000);
+    x[at] = limits::quiet_NaN();
+    EXPECT_EQ(max_of<cub::DeviceReduce>(x), want);
+  }
+  EXPECT_TRUE(is_poison(argmax_of<cub::DeviceReduce>({}).first));
+}
+#endif
+
+TEST(Migrating, BothWaysGiveTheBitsOfTheTree) {
+  const auto x = noise<float>(1'000'003);
+  const device_array<float> in(x);
+  const device_array<float> out(1);
+  const test::stream stream;
+  const float* d_in = in.begin();
+  float* d_out = out.begin();
+  const std::int64_t n = in.size();
+  // [switch]
+  void* temp = nullptr;
+  std::size_t temp_bytes = 0;
+  check(wf::DeviceReduce::Sum(temp, temp_bytes, d_in, d_out, n, stream));  // Was cub::DeviceReduce::Sum.
+  check(cudaMalloc(&temp, temp_bytes));
+  check(wf::DeviceReduce::Sum(temp, temp_bytes, d_in, d_out, n, stream));
+  // [/switch]
+  EXPECT_TRUE(same_bits(out.at(0), tree(x, add{})));
+  check(cudaFree(temp));
+  // [native]
+  wf::device::reduce_into(wf::range(d_in, n), d_out, wf::sum{}, stream);  // Only enqueues, like CUB.
+  const float total = wf::device::reduce(wf::range(d_in, n), wf::sum{});  // Waits, like Thrust.
+  // [/native]
+  EXPECT_TRUE(same_bits(total, out.at(0)));
+}
+
+}  // namespace
