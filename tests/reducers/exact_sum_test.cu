@@ -7,6 +7,7 @@
 #include <vector>
 #include <warpfold/block/reduce.cuh>
 #include <warpfold/device/reduce.cuh>
+#include <warpfold/device/reduce_segments.cuh>
 #include <warpfold/reducers.hpp>
 
 #include "support/device.cuh"
@@ -52,8 +53,17 @@ TYPED_TEST(ExactSum, MatchesTheBigIntegerAtEveryLength) {
   for (const std::int64_t n : lengths(40, longest)) {
     ASSERT_TRUE(same_bits(wf::device::reduce(wf::range(in.begin(), n), wf::exact_sum{}), true_sum(x.data(), n))) << n;
   }
-  const auto hard = nearly_cancelling<TypeParam>(longest + 3);
-  EXPECT_TRUE(same_bits(on_device(hard), true_sum(hard)));
+}
+
+TYPED_TEST(ExactSum, LosesNoBitWhateverTheSpreadOfExponents) {
+  using T = TypeParam;
+  const T tiny = std::numeric_limits<T>::denorm_min();
+  for (const int spread : {0, 40, 100, 130, 250}) {
+    for (const int low : {least_exponent<T>, -spread / 2, greatest_exponent<T> - spread}) {
+      const auto x = cancelling_around(scattered<T>(scaled(3000, 50000), low, low + spread), {tiny});
+      EXPECT_TRUE(same_bits(on_device(x), tiny)) << "exponents from " << low << ", spread " << spread;
+    }
+  }
 }
 
 TYPED_TEST(ExactSum, GivesEachExponentItsWeight) {
@@ -97,15 +107,17 @@ __global__ void reduce_one_chunk(const T* items, std::int64_t n, T* out) {
 
 TYPED_TEST(ExactSum, DrainsItsBinsBeforeTheyOverflow) {
   using T = TypeParam;
-  // The greatest number of a bin, after one with its least bit; and then their negatives, in other threads' turns.
+  // The greatest number of a bin, after one with its least bit; and at the end, nearly all is taken away again.
   const T greatest = std::nextafter(T{2}, T{0});
   std::vector<T> x(sizeof(T) == 4 ? 600'000 : 70'000, greatest);
   x.front() = std::ldexp(std::nextafter(T{1}, T{2}), -15);
   x.push_back(-2 * static_cast<T>(x.size() - 1));
   const device_array<T> in(x);
   const device_array<T> out(1);
-  launch(reduce_one_chunk<T>, 1, 32, in.begin(), in.size(), out.begin());
-  EXPECT_TRUE(same_bits(out.at(0), true_sum(x)));
+  for (const int threads : {32, 256}) {
+    launch(reduce_one_chunk<T>, 1, threads, in.begin(), in.size(), out.begin());
+    EXPECT_TRUE(same_bits(out.at(0), true_sum(x))) << threads << " threads";
+  }
 }
 
 template <class T>
@@ -121,6 +133,15 @@ TYPED_TEST(ExactSumQuick, WorksInsideAKernel) {
   const device_array<TypeParam> out(45);
   launch(reduce_in_a_block<TypeParam>, 1, 45, in.begin(), 301, out.begin());
   EXPECT_TRUE(same_bits(out.to_host(), std::vector(45, true_sum(x))));
+}
+
+TEST(ExactSumShapes, SegmentsAreExactWhereverTheyLie) {
+  const auto x = scattered<float>(20000, -60, 60);
+  const std::vector<int> offsets{0, 1, 1, 38, 4100, 4103, 20000};
+  const device_array<float> out(6);
+  wf::device::reduce_segments(device_array<float>(x), device_array<int>(offsets), out, wf::exact_sum{});
+  const auto want = generate(6, [&](std::int64_t i) { return true_sum(&x[offsets[i]], offsets[i + 1] - offsets[i]); });
+  EXPECT_TRUE(same_bits(out.to_host(), want));
 }
 
 struct tenth_of {

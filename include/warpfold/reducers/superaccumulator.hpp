@@ -57,7 +57,7 @@ struct superaccumulator {
   using fields = float_fields<T>;
   static constexpr int word_count = (fields::top_exponent + fields::fraction_bits + 64 + 31) / 32;
   /// A `float`'s words stay in registers. A `double`'s stay in a loop, which keeps the code small.
-  static constexpr int unrolled = sizeof(T) == 4 ? word_count : 1;
+  static constexpr int unrolled = sizeof(T) == 4 ? word_count : 4;
 
   /// In two's complement, lowest first.
   std::uint32_t words[word_count];
@@ -119,7 +119,8 @@ struct superaccumulator {
     leading found;
     leading here;
     std::uint64_t carry = negative ? 1 : 0;
-    WARPFOLD_UNROLL_BY(unrolled)
+    // In a loop, this would put the words in local memory, in every thread of a kernel of which one finishes.
+    WARPFOLD_UNROLL
     for (int i = 0; i < word_count; ++i) {
       carry += negative ? ~words[i] : words[i];
       here = {i, static_cast<std::uint32_t>(carry), std::uint64_t{here.top} << 32 | here.next >> 32,

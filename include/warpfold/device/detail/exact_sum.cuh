@@ -52,22 +52,6 @@ __device__ void add_digits(superaccumulator<T>& sum, const std::int64_t* digits)
   }
 }
 
-/// The block's sum. Only thread 0 touches its words.
-template <class T>
-__device__ superaccumulator<T>& block_sum() {
-  __shared__ superaccumulator<T> sum;
-  return sum;
-}
-
-/// Thread 0 gets the block's sum. The others skip the copy, which for a `double` goes through local memory.
-template <class T>
-__device__ superaccumulator<T> take_block_sum() {
-  superaccumulator<T> sum;
-  sum.flags = 0;
-  if (gpu::thread_rank() == 0) sum = block_sum<T>();
-  return sum;
-}
-
 template <class Fold, class Items>
 struct chunk_method<Fold, Items, std::void_t<typename Fold::exact_type>> {
   using number = typename Fold::exact_type;
@@ -81,7 +65,7 @@ struct chunk_method<Fold, Items, std::void_t<typename Fold::exact_type>> {
 
   static __device__ acc_t<Fold> reduce(const Fold& fold, const Items& items, std::int64_t n, std::int64_t /*index*/) {
     __shared__ std::int64_t digits[bins_type::digit_count];
-    superaccumulator<number>& sum = block_sum<number>();
+    __shared__ superaccumulator<number> sum;
     if (gpu::thread_rank() == 0) sum = {};
     for (std::int64_t at = 0; at < n; at += bins_type::capacity()) {
       bins_type bins;
@@ -93,7 +77,8 @@ struct chunk_method<Fold, Items, std::void_t<typename Fold::exact_type>> {
       __syncthreads();  // The digits and flags are written, and the bins have been read.
       if (gpu::thread_rank() == 0) add_digits<bins_type::digit_count>(sum, digits);
     }
-    return take_block_sum<number>();
+    __syncthreads();  // The sum is complete.
+    return sum;
   }
 };
 
@@ -108,6 +93,7 @@ struct chunk_method<joining_fold<Fold>, const superaccumulator<T>*, std::void_t<
   static __device__ superaccumulator<T> reduce(const joining_fold<Fold>& /*fold*/, const superaccumulator<T>* rows,
                                                std::int64_t n, std::int64_t /*index*/) {
     __shared__ std::uint64_t totals[larger(max_threads, columns)];
+    __shared__ superaccumulator<T> sum;
     const int rank = gpu::thread_rank();
     const int groups = larger(gpu::block_size() / columns, 1);
     for (int slot = rank; slot < groups * columns; slot += gpu::block_size()) {
@@ -119,8 +105,9 @@ struct chunk_method<joining_fold<Fold>, const superaccumulator<T>*, std::void_t<
       totals[column] = column_total([&](std::int64_t i) { return totals[i]; }, column, columns, groups * columns);
     }
     __syncthreads();  // The first row has the totals of all.
-    if (rank == 0) pass_carries(totals, block_sum<T>());
-    return take_block_sum<T>();
+    if (rank == 0) pass_carries(totals, sum);
+    __syncthreads();  // The sum is complete.
+    return sum;
   }
 
  private:
