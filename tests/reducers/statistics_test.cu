@@ -13,6 +13,7 @@
 
 #include "support/data.hpp"
 #include "support/device.cuh"
+#include "support/exact.hpp"
 #include "support/oracle.hpp"
 
 namespace {
@@ -81,6 +82,19 @@ TEST(StatisticsQuick, WorkInsideAKernelWithTheBitsOfTheDeviceCall) {
   EXPECT_TRUE(matches_the_host(of_block.at(95), x.data(), 192));
   EXPECT_EQ(get<2>(of_warps.at(31)), get<2>(wf::device::reduce(wf::range(in.begin(), 32), statistics())));
   EXPECT_EQ(get<2>(of_block.at(95)), get<2>(wf::device::reduce(in, statistics())));
+}
+
+TEST(StatisticsQuick, MomentsOfWholeSubtreesHaveTheHostsBits) {
+  constexpr std::int64_t longest = 1 << 15;
+  for (const auto& x : {noise<float>(longest + 1), scattered<float>(longest + 1, -149, 127),
+                        scattered<float>(longest + 1, -149, -140)}) {
+    const device_array<float> in(x);
+    for (const std::int64_t n : {1, 2, 64, 1000, 4096, 32768, 32769}) {
+      EXPECT_TRUE(same_bits(wf::device::reduce(wf::range(in.begin(), n), wf::moments{}),
+                            wf::host::reduce(wf::range(x.data(), n), wf::moments{})))
+          << "n = " << n;
+    }
+  }
 }
 
 struct alternating_halves {

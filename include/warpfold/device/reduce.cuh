@@ -9,6 +9,7 @@
 #include <warpfold/device/detail/arguments.hpp>
 #include <warpfold/device/detail/exact_sum.cuh>
 #include <warpfold/device/detail/length.cuh>
+#include <warpfold/device/detail/moments.cuh>
 #include <warpfold/device/detail/spot_check.cuh>
 #include <warpfold/device/detail/whole.cuh>
 #include <warpfold/gpu/abi.hpp>
