@@ -182,8 +182,9 @@ struct first {
   [[nodiscard]] static int identity() { return 0; }
 };
 
-struct last : first {
+struct last {
   int operator()(int /*a*/, int b) const { return b; }
+  [[nodiscard]] static int identity() { return 0; }
 };
 
 TEST(CheckOperator, TriesTheIdentityOnBothSidesButNotAnInitialValue) {

@@ -28,6 +28,7 @@ template <class Item, class Indices, class... Folds>
 struct fused_fold;
 
 template <class Item, std::size_t... I, class... Folds>
+// NOLINTNEXTLINE(misc-multiple-inheritance)
 struct fused_fold<Item, std::index_sequence<I...>, Folds...> : basic_fold<Item, cuda::std::tuple<acc_t<Folds>...>>,
                                                                fused_part<I, Folds>... {
   using acc_type = cuda::std::tuple<acc_t<Folds>...>;
@@ -75,7 +76,7 @@ WARPFOLD_HOST_DEVICE constexpr std::size_t elements_of() {
 
 template <std::size_t... I, class... Reducers>
 struct fused_reducer<std::index_sequence<I...>, Reducers...> : fusion {
-  struct parts_type : fused_part<I, Reducers>... {};
+  struct parts_type : fused_part<I, Reducers>... {};  // NOLINT(misc-multiple-inheritance)
   parts_type parts;
 
   WARPFOLD_EITHER_SIDE
