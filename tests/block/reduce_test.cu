@@ -171,6 +171,7 @@ void expect_back_to_back(int threads, int rounds) {
   EXPECT_TRUE(all_got(in_each_thread(threads, x, back_to_back{rounds}), state)) << threads << " threads";
 }
 
+// On a GPU this also shows whether `redux.sync` got the right predicate: see `gpu::redux`.
 TEST(Block, AThousandCallsNeedNoBarrierBetweenThem) {
   for (const int threads : {70, static_cast<int>(scaled(128, 1024))}) expect_back_to_back(threads, 334);
 }

@@ -336,12 +336,6 @@ TEST(HostMemory, IsRefusedIfPageableUnlessTheGpuCanReadIt) {
       [&] { wf::device::reduce_into(device_array<float>(ones), &out, wf::sum{}); }, "memory of the output"));
 }
 
-TEST(HostMemory, IsToldApartFromDeviceMemoryWithoutAskingCuda) {
-  const int on_host = 0;
-  EXPECT_TRUE(wf::gpu::is_host_memory(&on_host));
-  EXPECT_FALSE(wf::gpu::is_host_memory(device_array<int>(1).begin()));
-}
-
 TEST(HostMemory, IsReadIfPinnedOrManaged) {
   float* pinned = nullptr;
   float* managed = nullptr;

@@ -34,6 +34,9 @@ struct line_set {
   int dimensions;
   dimension across[MaxDimensions];
 
+  /// Whether all lines lie evenly spaced.
+  [[nodiscard]] WARPFOLD_HOST_DEVICE bool is_flat() const { return MaxDimensions == 1 || dimensions == 1; }
+
   WARPFOLD_HOST_DEVICE place locate(std::int64_t line) const {
     place found{0, 0};
     WARPFOLD_UNROLL

@@ -23,6 +23,7 @@ struct maybe_fold : basic_fold<typename Fold::item_type, maybe<acc_t<Fold>>> {
   static constexpr bool uses_index = Fold::uses_index;
   static constexpr bool symmetric = Fold::symmetric;
   static constexpr bool order_free = Fold::order_free;
+  static constexpr bool declared_commutative = Fold::declared_commutative;
 
   Fold inner;
 

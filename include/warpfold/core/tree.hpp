@@ -21,17 +21,30 @@ WARPFOLD_HOST_DEVICE acc_t<Fold> full_tree(const Fold& fold, const Leaf& leaf) {
   }
 }
 
-/// The same over the leaves below `count` only. Requires `count > First`.
-WARPFOLD_EITHER_SIDE
-template <int N, int First = 0, class Fold, class Leaf>
-WARPFOLD_HOST_DEVICE acc_t<Fold> short_tree(const Fold& fold, const Leaf& leaf, [[maybe_unused]] int count) {
-  if constexpr (N == 1) {
-    return leaf(First);
-  } else {
-    acc_t<Fold> acc = short_tree<N / 2, First>(fold, leaf, count);
-    if (count > First + N / 2) overwrite(acc, fold(acc, short_tree<N / 2, First + N / 2>(fold, leaf, count)));
-    return acc;
+/// The tree over the first `count` of `nodes`, which it overwrites. Each join has a guard of its own, which a GPU turns
+/// into a predicate where nested guards would be branches.
+template <class Fold, int N>
+WARPFOLD_HOST_DEVICE acc_t<Fold> join_first(const Fold& fold, cell<acc_t<Fold>> (&nodes)[N], int count) {
+  WARPFOLD_UNROLL
+  for (int half = 1; half < N; half *= 2) {
+    WARPFOLD_UNROLL
+    for (int i = 0; i < N; i += 2 * half) {
+      if (i + half < count) nodes[i] = fold(nodes[i].value, nodes[i + half].value);
+    }
   }
+  return nodes[0].value;
+}
+
+/// `full_tree` over the leaves below `count` only; zero bytes if there are none.
+WARPFOLD_EITHER_SIDE
+template <int N, class Fold, class Leaf>
+WARPFOLD_HOST_DEVICE acc_t<Fold> short_tree(const Fold& fold, const Leaf& leaf, int count) {
+  cell<acc_t<Fold>> nodes[N];
+  WARPFOLD_UNROLL
+  for (int i = 0; i < N; ++i) {
+    if (i < count) nodes[i] = leaf(i);
+  }
+  return join_first(fold, nodes, count);
 }
 
 /// Builds the tree from left to right, as a binary counter counts: level `k` holds a whole subtree of `2^k` leaves

@@ -60,7 +60,7 @@ law_report check_operator(const Range& in, const Reducer& reducer, Same same, co
                 "warpfold: the GPU cannot call a function pointer from the host: pass a functor or __device__ lambda");
   auto fold = make_fold<side::gpu, item_t<const Range>>(reducer);
   using fold_type = decltype(fold);
-  auto input = gpu_input(in, "input");
+  auto input = gpu_input(in, "input", ctx.stream());
   gpu::require_waitable(ctx.stream());
 
   gpu::scratch_layout layout;

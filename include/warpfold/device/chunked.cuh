@@ -88,7 +88,7 @@ class chunked {
     static_assert(std::is_same_v<item_t<const Range>, item_type>,
                   "warpfold: the items of this piece are not of the type that chunked was declared with");
     require_state();
-    const auto input = gpu_input(piece, "piece");
+    const auto input = gpu_input(piece, "piece", stream_);
     if (input.length == 0) return;
     enqueue_subtrees(fold_, input.first, input.length, piece_, stream_);
     gpu::launch(stack_piece<fold_type>, {1, stack_threads}, stream_, fold_, stack_, count_, input.length,
@@ -110,7 +110,7 @@ class chunked {
   void result_into(Out out) {
     static_assert(detail::require_identity<fold_type>());
     require_state();
-    enqueue_result<Abi>(detail::gpu_single_output(out, "output").first);
+    enqueue_result<Abi>(detail::gpu_single_output(out, "output", stream_).first);
   }
 
   /// Enqueues a fresh start, with no items.

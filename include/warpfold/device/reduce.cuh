@@ -7,9 +7,7 @@
 #include <warpfold/core/overlap.hpp>
 #include <warpfold/core/range.hpp>
 #include <warpfold/device/detail/arguments.hpp>
-#include <warpfold/device/detail/exact_sum.cuh>
 #include <warpfold/device/detail/length.cuh>
-#include <warpfold/device/detail/moments.cuh>
 #include <warpfold/device/detail/spot_check.cuh>
 #include <warpfold/device/detail/whole.cuh>
 #include <warpfold/gpu/abi.hpp>
@@ -68,7 +66,7 @@ template <class Range, class Reducer>
 auto reduce(const Range& in, const Reducer& reducer, const context& ctx = {}) {
   using namespace detail;
   auto fold = make_fold<side::gpu, item_t<const Range>>(reducer);
-  const auto [items, n] = gpu_input(in, "input");
+  const auto [items, n] = gpu_input(in, "input", ctx.stream());
   require_items_or_identity(fold, n);
   gpu::require_waitable(ctx.stream());
   if constexpr (needs_spot_check<decltype(fold)>) {
@@ -83,8 +81,8 @@ template <class Range, class Out, class Reducer>
 void reduce_into(const Range& in, Out out, const Reducer& reducer, const context& ctx = {}) {
   using namespace detail;
   const auto fold = make_fold<side::gpu, item_t<const Range>>(reducer);
-  const auto input = gpu_input(in, "input");
-  const auto output = gpu_single_output(out, "output");
+  const auto input = gpu_input(in, "input", ctx.stream());
+  const auto output = gpu_single_output(out, "output", ctx.stream());
   require_items_or_identity(fold, input.length);
   require_apart(output, input);
   enqueue_whole(fold, input.first, known_length{input.length}, output.first, ctx);
@@ -97,9 +95,9 @@ void reduce_into(const device_length_range<Iterator, CountIterator>& in, Out out
   using namespace detail;
   auto fold = make_fold<side::gpu, value_t<Iterator>>(reducer);
   static_assert(require_identity<decltype(fold)>());
-  const auto input = gpu_input(range(in.first, in.capacity), "input");
-  auto count = gpu_input(range(in.count, 1), "length");
-  const auto output = gpu_single_output(out, "output");
+  const auto input = gpu_input(range(in.first, in.capacity), "input", ctx.stream());
+  auto count = gpu_input(range(in.count, 1), "length", ctx.stream());
+  const auto output = gpu_single_output(out, "output", ctx.stream());
   require_apart(output, input, count);
   enqueue_whole(fold, input.first, length_on_device<decltype(count.first)>{in.capacity, count.first}, output.first,
                 ctx);

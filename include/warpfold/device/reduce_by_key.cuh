@@ -35,14 +35,14 @@ inline namespace WARPFOLD_ABI {
 
 template <class Keys, class Values, class OutKeys, class OutValues, class OutCount, class Reducer, class Equal>
 auto checked_runs_job(const Keys& keys, const Values& values, OutKeys& out_keys, OutValues& out_values,
-                      const OutCount& out_count, const Reducer& reducer, const Equal& equal) {
+                      const OutCount& out_count, const Reducer& reducer, const Equal& equal, cudaStream_t stream) {
   static_assert(!std::is_function_v<std::remove_pointer_t<Equal>>,
                 "warpfold: the GPU cannot call a function pointer from the host: pass a functor or __device__ lambda");
   auto fold = make_fold<side::gpu, item_t<const Values>>(reducer);
-  auto key_range = gpu_input(keys, "keys");
-  auto value_range = gpu_input(values, "values");
-  auto key_room = gpu_output(out_keys, "output keys");
-  auto value_room = gpu_output(out_values, "output values");
+  auto key_range = gpu_input(keys, "keys", stream);
+  auto value_range = gpu_input(values, "values", stream);
+  auto key_room = gpu_output(out_keys, "output keys", stream);
+  auto value_room = gpu_output(out_values, "output values", stream);
   require_by_key_arguments(key_range, value_range, key_room, value_room);
   using job = runs_job<decltype(fold), decltype(key_range.first), decltype(value_range.first), decltype(key_room.first),
                        decltype(value_room.first), OutCount, Equal>;
@@ -63,7 +63,8 @@ template <class Keys, class Values, class OutKeys, class OutValues, class Reduce
 std::int64_t reduce_by_key(const Keys& keys, const Values& values, OutKeys&& out_keys, OutValues&& out_values,
                            const Reducer& reducer, Equal equal, const context& ctx = {}) {
   using namespace detail;
-  auto job = checked_runs_job(keys, values, out_keys, out_values, static_cast<std::int64_t*>(nullptr), reducer, equal);
+  auto job = checked_runs_job(keys, values, out_keys, out_values, static_cast<std::int64_t*>(nullptr), reducer, equal,
+                              ctx.stream());
   gpu::require_waitable(ctx.stream());
   gpu::scratch_layout layout;
   const runs_plan<decltype(job)> plan(job.n, layout);
@@ -87,8 +88,8 @@ template <class Keys, class Values, class OutKeys, class OutValues, class OutCou
 void reduce_by_key_into(const Keys& keys, const Values& values, OutKeys&& out_keys, OutValues&& out_values,
                         OutCount out_count, const Reducer& reducer, Equal equal, const context& ctx = {}) {
   using namespace detail;
-  const auto count = gpu_single_output(out_count, "output count");
-  auto job = checked_runs_job(keys, values, out_keys, out_values, count.first, reducer, equal);
+  const auto count = gpu_single_output(out_count, "output count", ctx.stream());
+  auto job = checked_runs_job(keys, values, out_keys, out_values, count.first, reducer, equal, ctx.stream());
   require_apart(count, range(job.keys, job.n), range(job.values, job.n), job.out_keys, job.out_values);
   require_count_holds<value_t<OutCount>>(job.n);
   gpu::scratch_layout layout;

@@ -23,9 +23,9 @@ void reduce_segments(const Values& values, const Offsets& offsets, Out&& out, co
   using namespace detail;
   auto fold = make_fold<side::gpu, item_t<const Values>>(reducer);
   static_assert(require_identity<decltype(fold)>());
-  const auto items = gpu_input(values, "values");
-  const auto bounds = gpu_input(offsets, "offsets");
-  const auto results = gpu_output(out, "output");
+  const auto items = gpu_input(values, "values", ctx.stream());
+  const auto bounds = gpu_input(offsets, "offsets", ctx.stream());
+  const auto results = gpu_output(out, "output", ctx.stream());
   const std::int64_t segments = checked_segment_count(items, bounds, results);
   if (segments > 0) enqueue_segments(fold, items, bounds.first, range(results.first, segments), ctx);
 }

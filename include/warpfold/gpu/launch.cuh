@@ -40,6 +40,15 @@ struct launch_shape {
 /// Every kernel of the library calls this before it touches global memory. It waits until the stream's earlier
 /// kernels have finished and their writes are visible, and then lets the next kernel get ready behind this one.
 __device__ inline void await_earlier_kernels() {
+#ifdef __CUDA_ARCH__
+  // `launch` makes one-dimensional blocks, in which a thread's rank costs no arithmetic.
+  const uint3 thread = threadIdx;
+  const dim3 block = blockDim;
+  __builtin_assume(thread.y == 0);
+  __builtin_assume(thread.z == 0);
+  __builtin_assume(block.y == 1);
+  __builtin_assume(block.z == 1);
+#endif
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
   asm volatile("griddepcontrol.launch_dependents;");

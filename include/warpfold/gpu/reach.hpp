@@ -2,9 +2,7 @@
 #pragma once
 
 #include <cuda_runtime.h>
-#include <unistd.h>
 
-#include <cerrno>
 #include <cstddef>
 #include <stdexcept>
 #include <string>
@@ -13,33 +11,31 @@
 #include <warpfold/gpu/abi.hpp>
 #include <warpfold/gpu/error.hpp>
 #include <warpfold/gpu/per_device.hpp>
+#include <warpfold/gpu/stream.hpp>
 
 namespace warpfold::gpu {
 inline namespace WARPFOLD_ABI {
 
-/// Whether the CPU can read `address`. A system call reports an address that it cannot, where a load would crash.
-inline bool is_host_memory(const void* address) {
-  int ends[2];
-  if (::pipe(ends) != 0) return true;
-  const bool faults = ::write(ends[1], address, 1) < 0 && errno == EFAULT;
-  for (const int end : ends) ::close(end);
-  return !faults;
-}
-
-inline bool can_reach(const void* address) {
+inline bool can_reach(const void* address, cudaStream_t stream) {
   if (address == nullptr) return false;
   cudaPointerAttributes attributes{};
   check(cudaPointerGetAttributes(&attributes, address), "looking up an address");
-  if (attributes.type != cudaMemoryTypeUnregistered) return attributes.devicePointer != nullptr;
-  // CUDA may not know what a graph allocates until the graph runs, so only host memory is refused.
-  return device_attribute(cudaDevAttrPageableMemoryAccess) != 0 || !is_host_memory(address);
+  if (attributes.type == cudaMemoryTypeUnregistered) {
+    // CUDA does not know what a graph allocates until the graph runs, so during a capture nothing can be refused.
+    return device_attribute(cudaDevAttrPageableMemoryAccess) != 0 || is_capturing(stream);
+  }
+  if (attributes.devicePointer != nullptr) return true;
+  // That is also the answer in a thread that has not used its device yet.
+  check(cudaSetDevice(current_device()), "selecting the device");
+  check(cudaPointerGetAttributes(&attributes, address), "looking up an address");
+  return attributes.devicePointer != nullptr;
 }
 
 /// `role` names the argument in the message.
 template <class Iterator>
-void require_reachable(const iterator_range<Iterator>& range, const char* role) {
+void require_reachable(const iterator_range<Iterator>& range, const char* role, cudaStream_t stream) {
   detail::for_each_array(range, [&](const void* first, std::size_t /*bytes*/) {
-    if (can_reach(first)) return;
+    if (can_reach(first, stream)) return;
     throw std::invalid_argument(std::string("warpfold: the GPU cannot reach the memory of the ") + role +
                                 ": copy it to this device, or use warpfold::host");
   });

@@ -22,17 +22,16 @@ inline constexpr bool can_redux =
     (sizeof(detail::acc_t<Fold>) <= 4 ||
      (sizeof(detail::acc_t<Fold>) == 8 && Fold::hardware_join == detail::integer_join::add));
 
-/// Joins the `mine` of all lanes in `mask`, which all call and all get the result. Requires `can_redux`.
 template <detail::integer_join Join, class T>
-__device__ T redux(unsigned mask, T mine) {
+__device__ T redux_instructions(unsigned mask, T mine) {
   using detail::integer_join;
   using word = std::conditional_t<std::is_signed_v<T>, int, unsigned>;
   if constexpr (sizeof(T) == 8) {
     // In three parts: the lower two have room for the carries of 32 lanes, and those of the top one wrap away.
     const auto bits = static_cast<std::uint64_t>(mine);
-    const std::uint64_t low = redux<Join>(mask, static_cast<unsigned>(bits & 0xffff));
-    const std::uint64_t middle = redux<Join>(mask, static_cast<unsigned>(bits >> 16 & 0xffff));
-    const std::uint64_t high = redux<Join>(mask, static_cast<unsigned>(bits >> 32));
+    const std::uint64_t low = redux_instructions<Join>(mask, static_cast<unsigned>(bits & 0xffff));
+    const std::uint64_t middle = redux_instructions<Join>(mask, static_cast<unsigned>(bits >> 16 & 0xffff));
+    const std::uint64_t high = redux_instructions<Join>(mask, static_cast<unsigned>(bits >> 32));
     return static_cast<T>(low + (middle << 16) + (high << 32));
   } else if constexpr (Join == integer_join::add) {
     return static_cast<T>(__reduce_add_sync(mask, detail::convert<unsigned>(mine)));
@@ -47,6 +46,35 @@ __device__ T redux(unsigned mask, T mine) {
   } else {
     return static_cast<T>(__reduce_xor_sync(mask, detail::convert<unsigned>(mine)));
   }
+}
+
+/// False, for a reason that the compiler cannot see: no block has this size.
+__device__ inline bool never([[maybe_unused]] unsigned value) {
+  unsigned result = 0;
+#ifdef __CUDA_ARCH__
+  asm volatile("{ .reg .pred p; setp.eq.u32 p, %1, 0x7fff; setp.ne.and.u32 p, %2, 0, p; selp.u32 %0, 1, 0, p; }"
+               : "=r"(result)
+               : "r"(blockDim.x * blockDim.y), "r"(value));
+#endif
+  return result != 0;
+}
+
+/// Joins the `mine` of all lanes in `mask`, which all call and all get the result. Requires `can_redux`.
+template <detail::integer_join Join, class T>
+__device__ T redux(unsigned mask, T mine) {
+  // Where ptxas 13.0 replaces a uniform branch around a `redux.sync` with a predicate, it gives the instruction the
+  // wrong one, and the result is garbage. It cannot do that to a branch around a loop; this one runs once.
+  do {
+    mine = redux_instructions<Join>(mask, mine);
+  } while (never(static_cast<unsigned>(mine)));
+  return mine;
+}
+
+/// The same for a full warp in which only some lanes `count`. The others must pass a copy of one that does.
+template <detail::integer_join Join, class T>
+__device__ T redux_first(T mine, bool counts) {
+  constexpr bool copies_matter = Join == detail::integer_join::add || Join == detail::integer_join::bit_xor;
+  return redux<Join>(~0U, copies_matter && !counts ? T{} : mine);
 }
 
 }  // namespace warpfold::gpu

@@ -16,6 +16,8 @@ struct warp_tile {
   int rows;
 };
 
+inline constexpr int max_rows = 8;
+
 /// `granule` is the part of a 16-byte load that divides the item size.
 WARPFOLD_HOST_DEVICE constexpr warp_tile warp_tile_for(std::size_t item_bytes, std::size_t granule,
                                                        std::size_t acc_bytes) {
@@ -27,7 +29,7 @@ WARPFOLD_HOST_DEVICE constexpr warp_tile warp_tile_for(std::size_t item_bytes, s
 
   std::size_t items = 16 / granule;
   while (items > 1 && (items * item_bytes > load_bytes || items * acc_bytes > pack_acc_bytes)) items /= 2;
-  std::size_t rows = 8;
+  std::size_t rows = max_rows;
   while (rows > 1 && (rows * items * item_bytes > load_bytes || rows * acc_bytes > row_acc_bytes)) rows /= 2;
   // Wide accumulators leave few rows; longer packs make up the bytes in flight.
   while (items < 16 && 2 * rows * items * item_bytes <= load_bytes && 2 * items * acc_bytes <= pack_acc_bytes)
@@ -35,8 +37,18 @@ WARPFOLD_HOST_DEVICE constexpr warp_tile warp_tile_for(std::size_t item_bytes, s
   return {static_cast<int>(items), static_cast<int>(rows)};
 }
 
+/// Tiles of this many rows have small items and accumulators, for which the guards are most of the instructions.
+inline constexpr int specialised_rows = 4;
+
+/// Up to this many rows, a lone block has a warp for each.
+inline constexpr std::int64_t lone_block_rows = 16;
+
 /// Blocks that reduce a chunk of a long input. Small ones retire often, which evens out the tail.
 inline constexpr int chunk_threads = 256;
+
+/// Blocks shrink until there are this many chunks: one multiprocessor takes in only 64 bytes a cycle.
+inline constexpr std::int64_t min_chunks = 64;
+inline constexpr int min_chunk_threads = 64;
 
 /// A lone block is as large as its registers allow: 1,024 threads leave each 64.
 WARPFOLD_HOST_DEVICE constexpr int lone_block_threads(std::size_t item_bytes, std::size_t acc_bytes) {
@@ -52,8 +64,14 @@ WARPFOLD_HOST_DEVICE constexpr int max_chunks_log2(std::size_t acc_bytes) { retu
 /// The accumulator bytes that a warp passes through the block's shared buffer in one round.
 inline constexpr std::size_t round_bytes = 32;
 
-/// The adjacent warps' accumulators that one lane joins by itself, which saves two rounds of shuffles.
-inline constexpr int warps_a_lane = 4;
+/// The adjacent warps' accumulators that one lane joins by itself: each doubling saves a round of shuffles, and these
+/// few registers still allow full occupancy.
+WARPFOLD_HOST_DEVICE constexpr int warps_a_lane(std::size_t acc_bytes) {
+  return acc_bytes <= 4 ? 8 : (acc_bytes <= 8 ? 4 : 2);
+}
+
+/// Up to this size, a lane that may hold either operand has code for both orders instead of choosing word by word.
+inline constexpr std::size_t two_order_bytes = 16;
 
 /// The depth of the tree that one thread can build alone. Its stack is reserved for every thread of the GPU, so it is
 /// kept to about 16 KiB.
@@ -80,9 +98,17 @@ WARPFOLD_HOST_DEVICE constexpr occupancy runs_occupancy(std::size_t widest_input
   return widest_input <= 16 && acc_bytes <= 8 ? occupancy{512, 2} : occupancy{256, acc_bytes <= 32 ? 2 : 1};
 }
 
-/// Segment tiles wait for no other, so many small ones hide each other's barriers best.
+/// Segment tiles wait for no other, so many small ones hide each other's barriers best. They stay within
+/// the 48 KiB of shared memory that every GPU has.
 WARPFOLD_HOST_DEVICE constexpr occupancy segments_occupancy(std::size_t item_bytes, std::size_t acc_bytes) {
-  return {256, item_bytes <= 16 && acc_bytes <= 8 ? 6 : (acc_bytes <= 32 ? 3 : 1)};
+  const int threads = acc_bytes <= 128 ? 256 : (acc_bytes <= 320 ? 128 : (acc_bytes <= 640 ? 64 : 32));
+  return {threads, item_bytes <= 16 && acc_bytes <= 8 ? 4 : (acc_bytes <= 32 ? 3 : 1)};
+}
+
+/// A thread takes this many of a segment tile's packs: its fixed costs, and the chain of loads from the table of tiles
+/// to the offsets, then come once for twice the items.
+WARPFOLD_HOST_DEVICE constexpr int segments_parts(std::size_t item_bytes, std::size_t acc_bytes) {
+  return item_bytes <= 16 && acc_bytes <= 8 ? 2 : 1;
 }
 
 /// Tiles shrink, down to `min_cut_threads`, until there are this many: a short input then still spreads over the GPU.
@@ -95,17 +121,16 @@ inline constexpr std::size_t staged_key_bytes = 16;
 /// How far ahead a by-key tile prefetches into L2, so that memory stays busy while tiles wait for their look-back.
 inline constexpr std::int64_t prefetch_bytes = std::int64_t{4} << 20;
 
-/// The look-back reads this many warps' widths of tiles at once.
-inline constexpr int look_back_rows = 4;
-
 /// A tile without heads needs no look-back. One in this many does it anyway, so that no other has far to look.
 inline constexpr int look_back_period = 32;
 
-/// Polls (about a microsecond each) after which a tile stops waiting for earlier ones and counts their heads itself.
-inline constexpr int look_back_patience = 1024;
-
 /// Segments that start in one tile beyond this many go to blocks of their own, this many each.
 inline constexpr std::int64_t segment_group = 8192;
+
+/// The segments whose offsets a thread has in flight at once.
+inline constexpr int segment_batch = 4;
+
+inline constexpr std::int64_t segments_prefetch_bytes = std::int64_t{4} << 20;
 
 /// The pieces that cross tiles may take this much scratch, or else 1 part in `crossing_share` of the input.
 inline constexpr std::int64_t crossing_bytes = std::int64_t{1} << 16;
@@ -121,15 +146,21 @@ WARPFOLD_HOST_DEVICE constexpr int line_blocks(std::size_t item_bytes, std::size
 }
 
 /// Lines are split into pieces until there are about this many warps or blocks, unless they are short already.
-inline constexpr int line_warps_log2 = 15;
-inline constexpr int line_blocks_log2 = 12;
-inline constexpr int unsplit_line_tiles = 4;
+inline constexpr int line_warps_log2 = 17;
+inline constexpr int line_blocks_log2 = 13;
+inline constexpr int unsplit_line_tiles_log2 = 2;
 
 /// A warp takes at most `2^line_tiles_log2` tiles of strided lines, which bounds its stack.
 inline constexpr int line_tiles_log2 = 8;
 
+/// Its stack lies in shared memory if it is this small: in local memory the stream of items would evict it.
+inline constexpr std::size_t shared_stack_bytes = 160;
+
 /// Contiguous lines of up to this many tiles go to one warp each, if there are enough of them to fill the GPU.
 inline constexpr int warp_line_tiles = 8;
 inline constexpr std::int64_t warp_line_count = 4096;
+
+/// About as many lines as there are multiprocessors.
+inline constexpr std::int64_t few_lines = 128;
 
 }  // namespace warpfold::gpu::tuning

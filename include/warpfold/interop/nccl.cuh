@@ -36,7 +36,7 @@ auto reduce(ncclComm_t& comm, const Range& in, const Reducer& reducer, const con
   using namespace detail;
   auto fold = make_fold<side::gpu, item_t<const Range>>(reducer);
   static_assert(require_identity<decltype(fold)>());
-  auto input = gpu_input(in, "input");
+  auto input = gpu_input(in, "input", ctx.stream());
   const cudaStream_t stream = ctx.stream();  // NOLINT(misc-misplaced-const)
   gpu::require_waitable(stream);
 
@@ -69,8 +69,8 @@ void reduce_into(ncclComm_t& comm, const Range& in, Out out, const Reducer& redu
   using namespace detail;
   auto fold = make_fold<side::gpu, item_t<const Range>>(reducer);
   static_assert(require_identity<decltype(fold)>());
-  auto input = gpu_input(in, "input");
-  auto output = gpu_single_output(out, "output");
+  auto input = gpu_input(in, "input", ctx.stream());
+  auto output = gpu_single_output(out, "output", ctx.stream());
   require_apart(output, input);
 
   nccl_watch watch(comm, ctx.stream(), limit);

@@ -1,4 +1,5 @@
-// The cut tree of a tile: `N` adjacent items a thread, in a one-dimensional block of a power of two of full warps.
+// The cut tree of a tile: `N` adjacent items a thread, for a power of two of full warps, up to 32. A real
+// thread may stand for several `thread`s, a block's size apart.
 // Runs by key and segments by offsets differ only in how they find the heads and the outputs.
 #pragma once
 
@@ -15,24 +16,22 @@
 
 namespace warpfold::detail {
 
-/// A bit for each of this thread's `N` items that lies in `[begin, end)` of the tile.
+/// A bit for each of `thread`'s `N` items that lies in `[begin, end)` of the tile.
 template <int N>
-__device__ unsigned items_between(int begin, int end) {
-  const auto below = [](int position) {
-    return (1U << smaller(larger(position - static_cast<int>(threadIdx.x) * N, 0), N)) - 1;
-  };
+__device__ unsigned items_between(int thread, int begin, int end) {
+  const auto below = [&](int position) { return (1U << smaller(larger(position - thread * N, 0), N)) - 1; };
   return below(end) & ~below(begin);
 }
 
-/// This thread's `N` of the `count` items from `tile`.
+/// `thread`'s `N` of the `count` items from `tile`.
 template <int N, class Items>
-__device__ gpu::pack<Items, N> load_blocked(const Items& tile, int count) {
+__device__ gpu::pack<Items, N> load_blocked(int thread, const Items& tile, int count) {
   gpu::pack<Items, N> mine;
-  const int first = static_cast<int>(threadIdx.x) * N;
+  const int first = thread * N;
   if (first + N <= count && mine.is_aligned(tile)) {
     mine.template load<true>(tile, first);
   } else {
-    mine.load_some(tile, first, items_between<N>(0, count));
+    mine.load_some(tile, first, items_between<N>(thread, 0, count));
   }
   return mine;
 }
@@ -48,11 +47,11 @@ class cut_tile {
   /// All threads call. `lift(i)` gives the accumulator of the thread's item `i`, if bit `i` of `live` is set; other
   /// items take part in no join. A barrier must follow.
   template <class Lift>
-  __device__ void reduce_warps(const Fold& fold, const Lift& lift, unsigned live, unsigned heads) const {
+  __device__ void reduce_warps(int thread, const Fold& fold, const Lift& lift, unsigned live, unsigned heads) const {
     heads |= ~live & low_bits(N);
     const lane_heads lanes{__ballot_sync(gpu::all_lanes, (heads & 1) != 0), __ballot_sync(gpu::all_lanes, heads > 1)};
-    const int lane = static_cast<int>(threadIdx.x % gpu::warp_size);
-    warp_node& node = warps_[static_cast<int>(threadIdx.x / gpu::warp_size)];
+    const int lane = gpu::lane();
+    warp_node& node = warps_[thread >> log2_of<gpu::warp_size>];
     if (lane == 0) {
       node.starts_with_head = (lanes.at_start & 1) != 0;
       node.has_head_inside = lanes.inside != 0 || lanes.at_start > 1;
@@ -65,20 +64,26 @@ class cut_tile {
       return;
     }
     cell<acc> slots[N];
-    WARPFOLD_UNROLL
-    for (int i = 0; i < N; ++i) {
-      if ((live >> i & 1) != 0) slots[i] = lift(i);
+    const auto lift_all = [&](unsigned wanted) {
+      WARPFOLD_UNROLL
+      for (int i = 0; i < N; ++i) {
+        if ((wanted >> i & 1) != 0) slots[i] = lift(i);
+      }
+    };
+    if (N > 1 && live == low_bits(N)) {
+      lift_all(low_bits(N));
+    } else {
+      lift_all(live);
     }
     end_pieces<acc> pieces = cut_items<N>(fold, slots, heads);
     cut_lanes(fold, pieces, slots[0], lanes, gpu::all_lanes, gpu::warp_size);
-    slots_.store(static_cast<int>(threadIdx.x), [&](int i) { return slots[i].value; });
+    slots_.store(thread, [&](int i) { return slots[i].value; });
     if (lane == 0) node.pieces.first = pieces.first;
     if (lane == gpu::warp_size - 1) node.pieces.last = pieces.last;
   }
 
   /// The first warp calls, and its lane 0 gets the tile's end pieces. A barrier must follow.
-  __device__ end_pieces<acc> join_warps(const Fold& fold) const {
-    const int warps = static_cast<int>(blockDim.x / gpu::warp_size);
+  __device__ end_pieces<acc> join_warps(const Fold& fold, int warps) const {
     const int warp = static_cast<int>(threadIdx.x);
     warp_node node{{}, true, false};
     if (warp < warps) node = warps_[warp];

@@ -7,11 +7,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 #include <warpfold/core/bits.hpp>
 #include <warpfold/core/cell.hpp>
 #include <warpfold/core/fold.hpp>
 #include <warpfold/core/tree.hpp>
 #include <warpfold/gpu/lanes.cuh>
+#include <warpfold/gpu/redux.cuh>
 #include <warpfold/gpu/tuning.hpp>
 #include <warpfold/warp/detail/lane_tree.cuh>
 
@@ -57,9 +59,31 @@ __device__ T pass(std::uint32_t* slots, const T& value, bool writes, int to, boo
   return from_bytes<T>(rounds);
 }
 
-/// The tree over the accumulators in lane 0 of the first `warps` warps. All threads call; thread 0 gets the result.
-/// Requires that the block's first warp is full, or `warps == 1`.
+/// The tree over the first `warps` of `slots`. The first warp calls, and its lane 0 gets the result.
 template <class Fold>
+__device__ acc_t<Fold> join_slots(const Fold& fold, const round_of<acc_t<Fold>>* slots, int warps) {
+  using acc = acc_t<Fold>;
+  const auto slot = [&](int i) { return from_bytes<acc>(round_of<acc>(slots[i])); };
+  const int lane = gpu::lane();
+  if constexpr (gpu::can_redux<Fold>) {
+    return gpu::redux_first<Fold::hardware_join>(slot(lane < warps ? lane : 0), lane < warps);
+  } else {
+    constexpr int share = gpu::tuning::warps_a_lane(sizeof(acc));
+    constexpr int lanes = gpu::warp_size / share;
+    const int count = warps - lane * share;
+    cell<acc> mine[share];
+    WARPFOLD_UNROLL
+    for (int i = 0; i < share; ++i) {
+      // Any bits are a float, and loading them without a guard takes fewer, wider loads.
+      if (std::is_floating_point_v<acc> || i < count) mine[i] = slot(lane % lanes * share + i);
+    }
+    return reduce_to_first<lanes>(fold, join_first(fold, mine, count), whole_warp(), (warps + share - 1) / share);
+  }
+}
+
+/// The tree over the accumulators in lane 0 of the first `warps` warps. All threads call; thread 0 gets the result.
+/// `AreFull` says that no warp of the block is short.
+template <bool AreFull = false, class Fold>
 __device__ acc_t<Fold> join_warps(const Fold& fold, acc_t<Fold> mine, int warps) {
   using acc = acc_t<Fold>;
   const int lane = gpu::lane();
@@ -68,19 +92,15 @@ __device__ acc_t<Fold> join_warps(const Fold& fold, acc_t<Fold> mine, int warps)
   if constexpr (rounds_of<acc>::count > 1) {
     overwrite(mine, pass(block_buffer().warps, mine, writes, warp, warp == 0 && lane < warps, lane));
     if (warp == 0) overwrite(mine, reduce_to_first(fold, mine, whole_warp(), warps));
-    return mine;
   } else {
+    // A vote shows the compiler that the warp stays together, and the whole block waits for this warp's shuffles.
+    const bool joins = AreFull ? __any_sync(gpu::all_lanes, warp == 0) != 0 : warp == 0 && warps > 1;
     auto* slots = reinterpret_cast<round_of<acc>*>(block_buffer().warps);
     if (writes) slots[warp] = from_bytes<round_of<acc>>(mine);
     __syncthreads();  // Every warp's accumulator is in its slot.
-    if (warp != 0) return mine;
-    const auto slot = [&](int i) { return from_bytes<acc>(round_of<acc>(slots[i])); };
-    constexpr int share = gpu::tuning::warps_a_lane;
-    if (lane * share < warps) {
-      overwrite(mine, short_tree<share>(fold, [&](int i) { return slot(lane * share + i); }, warps - lane * share));
-    }
-    return reduce_to_first<gpu::warp_size / share>(fold, mine, whole_warp(), ceil_div(warps, share));
+    if (joins) overwrite(mine, join_slots(fold, slots, warps));
   }
+  return mine;
 }
 
 /// Thread 0's `value`, in every thread. All threads call, after a barrier that follows the last `broadcast`.

@@ -15,14 +15,21 @@ namespace warpfold::detail {
 /// call; thread 0 gets the result. A barrier must follow before the block's buffer is used again.
 template <class Fold, class Items>
 __device__ acc_t<Fold> block_reduce_stretch(const Fold& fold, const Items& items, std::int64_t n, std::int64_t index) {
-  const int share_log2 =
-      larger(log2_of<tile_shape<Fold, Items>::items>, ceil_log2(n) - floor_log2(gpu::block_size() / gpu::warp_size));
+  using shape = tile_shape<Fold, Items>;
+  // A short stretch is over soonest with one row a warp.
+  const int even_log2 = ceil_log2(n) - floor_log2(static_cast<unsigned>(gpu::block_size()) / gpu::warp_size);
+  const bool by_rows = shape::is_specialised && even_log2 <= log2_of<shape::row_items>;
+  const int share_log2 = by_rows ? log2_of<shape::row_items> : larger(log2_of<shape::items>, even_log2);
   const auto warps = static_cast<int>(ceil_shift(n, share_log2));
   const int warp = gpu::warp_rank();
   cell<acc_t<Fold>> mine;
   if (warp < warps) {
     const std::int64_t begin = std::int64_t{warp} << share_log2;
-    mine = reduce_stretch(fold, items + begin, smaller(n - begin, pow2(share_log2)), index + begin);
+    if (by_rows) {
+      mine = reduce_tile<1, false>(fold, items + begin, at_most(n - begin, shape::row_items), index + begin);
+    } else {
+      mine = reduce_stretch(fold, items + begin, smaller(n - begin, pow2(share_log2)), index + begin);
+    }
   }
   return join_warps(fold, mine.value, warps);
 }

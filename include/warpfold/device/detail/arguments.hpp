@@ -24,24 +24,24 @@ inline namespace WARPFOLD_ABI {
 
 /// `role` names the argument in an error message.
 template <class Range>
-auto gpu_output(Range& out, const char* role) {
+auto gpu_output(Range& out, const char* role, cudaStream_t stream) {
   const auto checked = range(gpu_begin(out), size_of(out));
-  gpu::require_reachable(checked, role);
+  gpu::require_reachable(checked, role, stream);
   return checked;
 }
 
 template <class Range>
-auto gpu_input(const Range& in, const char* role) {
-  const auto checked = gpu_output(in, role);
+auto gpu_input(const Range& in, const char* role, cudaStream_t stream) {
+  const auto checked = gpu_output(in, role, stream);
   return range(read_only(checked.first), checked.length);
 }
 
 /// For an output that is one iterator.
 template <class Iterator>
-auto gpu_single_output(const Iterator& out, const char* role) {
+auto gpu_single_output(const Iterator& out, const char* role, cudaStream_t stream) {
   static_assert(!is_range<const Iterator>, "warpfold: this output is one iterator, not a range: pass its begin()");
   const auto one = range(detail::unwrap(out), 1);
-  return gpu_output(one, role);
+  return gpu_output(one, role, stream);
 }
 
 }  // namespace WARPFOLD_ABI

@@ -14,7 +14,6 @@
 #include <warpfold/device/detail/whole.cuh>
 #include <warpfold/gpu/abi.hpp>
 #include <warpfold/gpu/launch.cuh>
-#include <warpfold/gpu/per_device.hpp>
 #include <warpfold/gpu/scratch.hpp>
 #include <warpfold/gpu/shared_array.cuh>
 #include <warpfold/gpu/tuning.hpp>
@@ -67,23 +66,18 @@ struct tile_batch {
 
 inline namespace WARPFOLD_ABI {
 
-/// The block size and the tiles of a kernel that keeps a `Shared(layout, threads)` and takes `N` items a thread.
+/// The tiles of a kernel whose `threads` keep a `Shared(layout, threads)` and take `N` items each.
 template <class Shared, int N>
 struct tiling {
   int threads;
-  std::size_t shared_bytes = 0;
-  std::int64_t tiles = 0;
+  std::int64_t tiles;
+  std::size_t shared_bytes;
 
-  tiling(std::int64_t n, gpu::tuning::occupancy wanted) : threads(wanted.threads) {
-    const auto limit = static_cast<std::size_t>(gpu::device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin));
-    for (;; threads /= 2) {
-      gpu::shared_layout layout;
-      static_cast<void>(Shared(layout, threads));
-      shared_bytes = layout.bytes();
-      tiles = larger<std::int64_t>(1, ceil_div<std::int64_t>(n, items()));
-      const bool spreads = tiles >= gpu::tuning::min_cut_tiles || threads <= gpu::tuning::min_cut_threads;
-      if (threads == gpu::warp_size || (spreads && 2 * shared_bytes <= limit)) return;
-    }
+  tiling(std::int64_t n, int block_threads)
+      : threads(block_threads), tiles(larger<std::int64_t>(1, ceil_div<std::int64_t>(n, items()))) {
+    gpu::shared_layout layout;
+    static_cast<void>(Shared(layout, threads));
+    shared_bytes = layout.bytes();
   }
 
   [[nodiscard]] int items() const { return threads * N; }
@@ -105,6 +99,8 @@ class crossings_plan {
         nodes_(layout.add<node>(batch_tiles_)),
         roots_(layout.add<node>(batches_ + 1)) {}
 
+  [[nodiscard]] std::int64_t batches() const { return batches_; }
+
   /// `launch_tiles(batch)` enqueues the tile kernel.
   template <class LaunchTiles>
   void enqueue(const Fold& fold, const iterator_range<Out>& out, const gpu::scratch_view& scratch, cudaStream_t stream,
@@ -122,8 +118,9 @@ class crossings_plan {
  private:
   /// All tiles, or a power of two of them, so that a batch is a whole subtree.
   static std::int64_t batch_tiles_for(std::int64_t tiles, std::int64_t input_bytes) {
-    const std::int64_t room = larger(gpu::tuning::crossing_bytes, input_bytes / gpu::tuning::crossing_share) /
-                              static_cast<std::int64_t>(sizeof(node));
+    const std::int64_t bytes = larger(gpu::tuning::crossing_bytes, input_bytes / gpu::tuning::crossing_share);
+    // Tiles are numbered within their batch in an `int`.
+    const std::int64_t room = smaller(bytes / static_cast<std::int64_t>(sizeof(node)), pow2(30));
     return tiles <= room ? tiles : pow2(floor_log2(room));
   }
 

@@ -9,8 +9,8 @@
 #include <warpfold/core/access.hpp>
 #include <warpfold/core/bits.hpp>
 #include <warpfold/core/fold.hpp>
+#include <warpfold/device/detail/chunk_method.cuh>
 #include <warpfold/device/detail/exact_bins.cuh>
-#include <warpfold/device/detail/whole.cuh>
 #include <warpfold/gpu/lanes.cuh>
 #include <warpfold/gpu/tuning_exact_sum.hpp>
 #include <warpfold/reducers/exact_sum.hpp>

@@ -49,56 +49,127 @@ __device__ inline std::int64_t warp_in_grid() {
   return std::int64_t{blockIdx.x} * (blockDim.x / gpu::warp_size) + threadIdx.x / gpu::warp_size;
 }
 
-inline namespace WARPFOLD_ABI {
-
 /// Lines that fit a tile, as many to a warp as do.
 template <class Job>
-__global__ void __launch_bounds__(gpu::tuning::chunk_threads, Job::resident_blocks * 3 / 4)
-    reduce_short_lines(Job job, weave shape) {
+__device__ void weave_short_lines(const Job& job, const weave& shape) {
   using tile_type = woven_tile<typename Job::fold_type, typename Job::items_type>;
-  gpu::await_earlier_kernels();
-  const std::int64_t first_line = warp_in_grid() << (tile_type::packs_log2 - shape.packs_log2);
-  const int lines = at_most(larger<std::int64_t>(job.lines.count - first_line, 0), 1 << tile_type::packs_log2);
-  const auto pack_in = [&](int row) {
-    const int index = shape.place(row) * tile_type::pack_items;
-    return woven_pack{job.lines.locate(first_line + shape.line(row)).first_item + index * job.lines.step, index,
-                      shape.line(row) < lines ? static_cast<int>(job.lines.length) - index : 0};
+  const std::int64_t line = (warp_in_grid() << (tile_type::packs_log2 - shape.packs_log2)) + shape.line_of(gpu::lane());
+  const int lines_left = at_most(larger<std::int64_t>(job.lines.count - line, 0), 1 << tile_type::packs_log2);
+  const int index = shape.place_of(gpu::lane()) * tile_type::pack_items;
+  const int items_left = static_cast<int>(job.lines.length) - index;
+  const auto place = job.lines.locate(line);
+  const auto mine = job.items + (place.first_item + index * job.lines.step);
+
+  const auto first = [&](int row) {
+    const weave::row_shift& shift = shape.rows[row];
+    if (job.lines.is_flat()) return mine + shift.offset;
+    return mine + (job.lines.locate(line + shift.lines).first_item - place.first_item + shift.items * job.lines.step);
   };
-  const tile_type tile(job.fold, job.items, job.lines.step, shape, pack_in);
+  const auto left = [&](int row) {
+    return shape.rows[row].lines < lines_left ? items_left - shape.rows[row].items : 0;
+  };
+  tile_type tile;
+  if (job.lines.step == 1) {
+    tile.reduce_packs(job.fold, shape, 1, index, first, left);  // A constant step costs no arithmetic.
+  } else {
+    tile.reduce_packs(job.fold, shape, job.lines.step, index, first, left);
+  }
+  tile.join_packs(job.fold, shape, left);
+  if (index != 0) return;
   WARPFOLD_UNROLL
   for (int row = 0; row < tile_type::rows; ++row) {
-    if (shape.place(row) == 0 && shape.line(row) < lines)
-      job.finish(first_line + shape.line(row), tile.held[row].value);
+    if (left(row) == items_left) job.finish(line + shape.rows[row].lines, tile.held[row].value);
   }
 }
 
-/// Strided lines of any length. A warp takes one piece of each of the lines that lie abreast, and neighbouring warps
-/// take the next of the `line_sets` sets of lines.
+/// The stack on which a lane builds the tree over its line's tiles.
+template <class Acc>
+using tile_stack = tree_builder<Acc, gpu::tuning::line_tiles_log2 + 1>;
+
+/// Small stacks lie in shared memory, and the warps of a block can then join theirs.
+template <class Acc>
+inline constexpr bool shares_stacks = sizeof(tile_stack<Acc>) <= gpu::tuning::shared_stack_bytes;
+
+/// How warps divide strided lines.
+struct strided_shares {
+  /// The lines that lie abreast are a set.
+  std::int64_t line_sets;
+  /// This many adjacent warps share a piece of each line of a set. The next warps take the next set.
+  int team_log2;
+};
+
+/// Strided lines of any length.
+template <class Job>
+__device__ void weave_strided_lines(const Job& job, const weave& shape, const strided_shares& shares) {
+  using acc = acc_t<typename Job::fold_type>;
+  using tile_type = woven_tile<typename Job::fold_type, typename Job::items_type, true>;
+  const std::int64_t team = warp_in_grid() >> shares.team_log2;
+  const int member = gpu::warp_rank() & ((1 << shares.team_log2) - 1);
+  const std::int64_t piece = team / shares.line_sets;
+  const std::int64_t line = ((team - piece * shares.line_sets) << shape.abreast_log2) + shape.line_of(gpu::lane());
+  const int share_log2 = job.piece_log2 - shares.team_log2;
+  const std::int64_t begin = (piece << job.piece_log2) + (std::int64_t{member} << share_log2);
+  const std::int64_t rest = larger<std::int64_t>(job.lines.length - begin, 0);
+  const int length = at_most(rest, 1 << share_log2);
+  const int skipped = shape.place_of(gpu::lane()) * tile_type::pack_items;
+  const int items_left = line < job.lines.count ? length - skipped : 0;
+  const bool leads = skipped == 0 && items_left > 0;
+  const auto mine =
+      job.items + (items_left > 0 ? job.lines.locate(line).first_item + (begin + skipped) * job.lines.step : 0);
+
+  const auto build = [&](tile_stack<acc>& tiles) {
+    for (int at = 0; at < length; at += tile_type::pack_items << shape.packs_log2) {
+      const auto in_tile = mine + at * job.lines.step;
+      const auto first = [&](int row) { return in_tile + shape.rows[row].offset; };
+      const auto left = [&](int row) { return items_left - at - shape.rows[row].items; };
+      tile_type tile;
+      if (tile_type::rows > 1 && left(tile_type::rows - 1) >= tile_type::pack_items) {
+        tile.reduce_packs(job.fold, shape, job.lines.step, begin + skipped + at, first,
+                          [](int /*row*/) { return tile_type::pack_items; });
+      } else if (left(0) > 0) {
+        tile.reduce_packs(job.fold, shape, job.lines.step, begin + skipped + at, first, left);
+      }
+      tile.join_packs(job.fold, shape, left);
+      if (leads) tiles.push(job.fold, tile.held[0].value);
+    }
+  };
+
+  if constexpr (shares_stacks<acc>) {
+    constexpr int warps = gpu::tuning::chunk_threads / gpu::warp_size;
+    struct alignas(tile_stack<acc>) storage {
+      unsigned char bytes[sizeof(tile_stack<acc>)];
+    };
+    __shared__ storage stacks[warps][gpu::warp_size];
+    const auto total_of = [&](int warp) { return reinterpret_cast<acc*>(&stacks[warp][gpu::lane()]); };
+    auto* tiles = ::new (static_cast<void*>(&stacks[gpu::warp_rank()][gpu::lane()])) tile_stack<acc>;
+    build(*tiles);
+    if (leads) overwrite(*total_of(gpu::warp_rank()), tiles->total(job.fold));
+    __syncthreads();  // Each warp's totals have taken the place of its stacks.
+    if (!leads || member != 0) return;
+    const int members = at_most(ceil_shift(rest, share_log2), 1 << shares.team_log2);
+    job.deliver(line, piece,
+                short_tree<warps>(job.fold, [&](int i) { return *total_of(gpu::warp_rank() + i); }, members));
+  } else {
+    tile_stack<acc> tiles;
+    build(tiles);
+    if (leads) job.deliver(line, piece, tiles.total(job.fold));
+  }
+}
+
+inline namespace WARPFOLD_ABI {
+
 template <class Job>
 __global__ void __launch_bounds__(gpu::tuning::chunk_threads, Job::resident_blocks)
-    reduce_strided_lines(Job job, weave shape, std::int64_t line_sets) {
-  using tile_type = woven_tile<typename Job::fold_type, typename Job::items_type>;
+    reduce_short_lines(Job job, weave shape) {
   gpu::await_earlier_kernels();
-  const std::int64_t piece = warp_in_grid() / line_sets;
-  if (piece > (job.lines.length - 1) >> job.piece_log2) return;
-  const std::int64_t line = ((warp_in_grid() - piece * line_sets) << shape.abreast_log2) + shape.line(0);
-  const std::int64_t begin = piece << job.piece_log2;
-  const int length = at_most(smaller(job.lines.length - begin, pow2(job.piece_log2)), INT32_MAX);
-  const int row_items = tile_type::pack_items * gpu::warp_size >> shape.abreast_log2;
-  const int skipped = shape.place(0) * tile_type::pack_items;
-  const int left = line < job.lines.count ? length - skipped : 0;
-  const bool leads = skipped == 0 && left > 0;
-  const std::int64_t first_item = job.lines.locate(line).first_item + (begin + skipped) * job.lines.step;
+  weave_short_lines(job, shape);
+}
 
-  tree_builder<acc_t<typename Job::fold_type>, gpu::tuning::line_tiles_log2 + 1> tiles;
-  for (int at = 0; at < length; at += tile_type::rows * row_items) {
-    const tile_type tile(job.fold, job.items, job.lines.step, shape, [&](int row) {
-      const int from = at + row * row_items;
-      return woven_pack{first_item + from * job.lines.step, begin + skipped + from, left - from};
-    });
-    if (leads) tiles.push(job.fold, tile.held[0].value);
-  }
-  if (leads) job.deliver(line, piece, tiles.total(job.fold));
+template <class Job>
+__global__ void __launch_bounds__(gpu::tuning::chunk_threads, Job::resident_blocks)
+    reduce_strided_lines(Job job, weave shape, strided_shares shares) {
+  gpu::await_earlier_kernels();
+  weave_strided_lines(job, shape, shares);
 }
 
 /// Contiguous lines, a warp each.

@@ -26,6 +26,7 @@ struct line_pass {
   /// How many tiles it takes to reach every line once.
   std::int64_t line_sets = 0;
   int piece_log2 = 62;
+  int team_log2 = 0;
   gpu::scratch_array<Acc> partials{};
 
   [[nodiscard]] std::int64_t pieces() const { return ceil_shift(lines.length, piece_log2); }
@@ -54,21 +55,29 @@ template <class Fold, class Items, class Lines>
 line_pass<acc_t<Fold>, Lines> plan_strided(const Lines& lines) {
   using tile = woven_tile<Fold, Items>;
   const int abreast_log2 = abreast_log2_for(lines);
-  line_pass<acc_t<Fold>, Lines> pass{lines,
-                                     line_method::strided,
-                                     {abreast_log2, tile::packs_log2 - abreast_log2},
-                                     ceil_shift(lines.count, abreast_log2)};
+  line_pass<acc_t<Fold>, Lines> pass{
+      lines,
+      line_method::strided,
+      {abreast_log2, tile::packs_log2 - abreast_log2, tile::pack_items, lines.step, lines.across[0].stride},
+      ceil_shift(lines.count, abreast_log2)};
   const int tile_log2 = pass.shape.packs_log2 + log2_of<tile::pack_items>;
-  const std::int64_t tiles = ceil_shift(lines.length, tile_log2);
-  if (tiles <= gpu::tuning::unsplit_line_tiles) return pass;
-  // Pieces are long enough to keep the partials small beside the input, unless those are small anyway.
+  const int line_tiles_log2 = ceil_log2(ceil_shift(lines.length, tile_log2));
+  const int team_log2 = shares_stacks<acc_t<Fold>> ? log2_of<gpu::tuning::chunk_threads / gpu::warp_size> : 0;
+
+  // Warps take few tiles each: those that run long drift apart, and no longer share pages and cache lines.
+  int tiles_log2 = larger(line_tiles_log2 + ceil_log2(pass.line_sets) - gpu::tuning::line_warps_log2, 0) + team_log2;
+  // But the partials must stay small beside the input, unless they are small anyway.
   constexpr auto acc_bytes = static_cast<std::int64_t>(sizeof(acc_t<Fold>));
   const int frugal_log2 =
       smaller(ceil_log2(gpu::tuning::crossing_share * acc_bytes / static_cast<std::int64_t>(sizeof(value_t<Items>))),
               ceil_log2(lines.count * lines.length / (gpu::tuning::crossing_bytes / acc_bytes)));
-  const int tiles_log2 =
-      larger(ceil_log2(tiles * pass.line_sets) - gpu::tuning::line_warps_log2, frugal_log2 - tile_log2);
-  pass.piece_log2 = tile_log2 + smaller(larger(tiles_log2, 0), gpu::tuning::line_tiles_log2);
+  tiles_log2 = larger(tiles_log2, frugal_log2 - tile_log2);
+  if (line_tiles_log2 <= larger(tiles_log2, team_log2 + gpu::tuning::unsplit_line_tiles_log2))
+    tiles_log2 = line_tiles_log2;
+  tiles_log2 = smaller(tiles_log2, team_log2 + gpu::tuning::line_tiles_log2);
+
+  pass.team_log2 = smaller(team_log2, tiles_log2);
+  pass.piece_log2 = tile_log2 + tiles_log2;
   return pass;
 }
 
@@ -77,15 +86,21 @@ line_pass<acc_t<Fold>, Lines> plan_first_pass(const Lines& lines) {
   using method = chunk_method<Fold, Items>;
   using tile = woven_tile<Fold, Items>;
   constexpr int tile_items = tile_shape<Fold, Items>::items;
-  const weave shape{abreast_log2_for(lines), ceil_log2(ceil_div<std::int64_t>(lines.length, tile::pack_items))};
-  if (shape.abreast_log2 + shape.packs_log2 < tile::packs_log2) {
-    return {lines, line_method::short_lines, shape, ceil_shift(lines.count, tile::packs_log2 - shape.packs_log2)};
+  const int abreast_log2 = abreast_log2_for(lines);
+  const int packs_log2 = ceil_log2(ceil_div<std::int64_t>(lines.length, tile::pack_items));
+  if (abreast_log2 + packs_log2 < tile::packs_log2) {
+    return {lines,
+            line_method::short_lines,
+            {abreast_log2, packs_log2, tile::pack_items, lines.step, lines.across[0].stride},
+            ceil_shift(lines.count, tile::packs_log2 - packs_log2)};
   }
   if (lines.step != 1) return plan_strided<Fold, Items>(lines);
   const bool are_many = lines.count >= gpu::tuning::warp_line_count;
   if (lines.length <= std::int64_t{tile_items} * (are_many ? gpu::tuning::warp_line_tiles : 1)) {
     return {lines, line_method::by_warps};
   }
+  const bool fit_a_block = lines.length <= method::max_threads / gpu::warp_size * method::warp_items;
+  if (fit_a_block || 2 * lines.count >= gpu::tuning::warp_line_count) return {lines, line_method::by_blocks};
   const int piece_log2 = larger(log2_of<method::threads / gpu::warp_size * method::warp_items>,
                                 ceil_log2(lines.count * lines.length) - gpu::tuning::line_blocks_log2);
   return {lines, line_method::by_blocks, {}, 0, piece_log2};
@@ -109,17 +124,22 @@ void enqueue_line_pass(const Fold& fold, const Items& items, const Pass& pass, c
                      pieces > 1 ? scratch[pass.partials] : nullptr,
                      pass.line_stride(),
                      pass.piece_stride()};
-  const gpu::launch_shape warp_a_set{ceil_div(pass.line_sets * pieces, warps), threads};
+  const gpu::launch_shape warp_a_set{ceil_div(pass.line_sets * pieces << pass.team_log2, warps), threads};
   if (pass.method == line_method::strided) {
-    gpu::launch(reduce_strided_lines<job_type>, warp_a_set, stream, job, pass.shape, pass.line_sets);
+    gpu::launch(reduce_strided_lines<job_type>, warp_a_set, stream, job, pass.shape,
+                strided_shares{pass.line_sets, pass.team_log2});
   } else if constexpr (IsFirst) {
     if (pass.method == line_method::short_lines) {
       gpu::launch(reduce_short_lines<job_type>, warp_a_set, stream, job, pass.shape);
     } else if (pass.method == line_method::by_warps) {
       gpu::launch(reduce_lines_by_warps<job_type>, {ceil_div(pass.lines.count, warps), threads}, stream, job);
     } else {
-      gpu::launch(reduce_lines_by_blocks<job_type>, {pass.lines.count * pieces, chunk_method<Fold, Items>::threads},
-                  stream, job, static_cast<unsigned>(pieces));
+      // A few whole lines are over soonest in the largest blocks.
+      using method = chunk_method<Fold, Items>;
+      const bool are_few = pieces == 1 && pass.lines.count <= gpu::tuning::few_lines;
+      gpu::launch(reduce_lines_by_blocks<job_type>,
+                  {pass.lines.count * pieces, are_few ? method::max_threads : method::threads}, stream, job,
+                  static_cast<unsigned>(pieces));
     }
   }
 }

@@ -8,7 +8,7 @@
 #include <warpfold/block/detail/stretch.cuh>
 #include <warpfold/core/fold.hpp>
 #include <warpfold/core/numbers.hpp>
-#include <warpfold/device/detail/whole.cuh>
+#include <warpfold/device/detail/chunk_method.cuh>
 #include <warpfold/gpu/tuning.hpp>
 #include <warpfold/reducers/rounded.hpp>
 #include <warpfold/reducers/statistics.hpp>

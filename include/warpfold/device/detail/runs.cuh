@@ -1,5 +1,5 @@
-// Reduces runs of equal keys in one pass. A block takes a tile: it finds the heads, reduces by the cut tree, learns how
-// many runs came before, and stores the runs that end in it. `crossings.cuh` finishes the others.
+// Reduces runs of equal keys in one pass. A block takes tile after tile: it finds the heads, reduces by the cut tree,
+// learns how many runs came before, and stores the runs that end in it. `crossings.cuh` finishes the others.
 #pragma once
 
 #include <cstddef>
@@ -13,6 +13,7 @@
 #include <warpfold/device/detail/look_back.cuh>
 #include <warpfold/gpu/abi.hpp>
 #include <warpfold/gpu/launch.cuh>
+#include <warpfold/gpu/per_device.hpp>
 #include <warpfold/gpu/prefetch.cuh>
 #include <warpfold/gpu/shared_array.cuh>
 #include <warpfold/gpu/tuning.hpp>
@@ -49,8 +50,9 @@ struct runs_job {
 template <class Job>
 struct runs_shared {
   static constexpr int n = Job::thread_items;
-  struct summary {
+  struct notes {
     std::int64_t runs_before;
+    int ticket;
     bool last_run_leaves;
   };
 
@@ -59,154 +61,194 @@ struct runs_shared {
   /// Where in the tile each of its runs starts.
   gpu::shared_array<std::uint16_t> starts;
   gpu::shared_array<int> warp_heads;
-  gpu::shared_array<summary> tile;
+  gpu::shared_array<notes> note;
 
   __host__ __device__ runs_shared(gpu::shared_layout& layout, int threads)
       : tree(layout, threads),
         keys(layout, Job::stages_keys ? threads : 0),
         starts(layout, threads * n),
         warp_heads(layout, threads / gpu::warp_size),
-        tile(layout, 1) {}
+        note(layout, 1) {}
 };
 
-/// One block's work on its tile.
+/// One block's work. Two tiles are under way at a time: while one is loaded into registers and its heads are counted,
+/// the one before waits in shared memory for its look-back and is stored. So the wait costs no memory time, and a count
+/// is published well before anyone needs it.
 template <class Job>
-class runs_tile {
+class runs_block {
   static constexpr int n = Job::thread_items;
   using acc = acc_t<typename Job::fold_type>;
+  using key_type = typename Job::key_type;
 
  public:
-  __device__ runs_tile(const Job& job, std::int64_t tile, gpu::shared_layout layout = {})
-      : job_(job),
-        shared_(layout, static_cast<int>(blockDim.x)),
-        tile_(tile),
-        origin_(tile * capacity()),
-        items_(at_most(job.n - origin_, capacity())) {}
+  __device__ runs_block(const Job& job, const tile_batch<acc>& batch, const look_back& peers,
+                        gpu::shared_layout layout = {})
+      : job_(job), batch_(batch), peers_(peers), shared_(layout, static_cast<int>(blockDim.x)) {}
 
-  __device__ void run(const run_counts& counts, int tiles_ahead, crossing<acc>& node) {
-    prefetch(tiles_ahead);
-    const auto keys = load_blocked<n>(job_.keys + origin_, items_);
-    const auto values = load_blocked<n>(job_.values + origin_, items_);
-    const unsigned live = items_between<n>(0, items_);
-    const unsigned heads = find_heads(keys, live);
-    __syncthreads();  // The warps' counts of heads are there.
+  __device__ void run(int tiles_ahead) {
+    if (thread() == 0) note().ticket = peers_.take_ticket(0);
+    for (reduced_tile earlier{-1, 0, false};;) {
+      __syncthreads();  // The ticket is there, and so are the earlier tile's warp nodes.
+      const int tile = note().ticket;
+      const int items = items_in(tile);
+      if (thread() == 0) prefetch(tile + tiles_ahead);
+      const auto keys = load_blocked<n>(thread(), job_.keys + (items > 0 ? origin_of(tile) : 0), items);
+      const auto values = load_blocked<n>(thread(), job_.values + (items > 0 ? origin_of(tile) : 0), items);
+      const neighbours around = load_neighbours(tile, items);
 
-    const int runs = list_runs(heads);
-    if (thread() == 0 && !is_last()) counts.publish_own(tile_, runs);
-    const std::int64_t index = origin_ + thread() * n;
-    shared_.tree.reduce_warps(
-        job_.fold, [&](int i) { return lift_item(job_.fold, values[i], index + i); }, live, heads);
-    __syncthreads();  // The warps' nodes are there, and the tile's own count comes before its total.
+      if (earlier.tile >= 0) settle(earlier);
+      const unsigned heads = find_heads(tile, keys, around);
+      __syncthreads();  // The warps' counts are there; the earlier tile's slots and place in the output are settled.
 
-    end_pieces<acc> pieces;
-    if (warp() == 0) pieces = shared_.tree.join_warps(job_.fold);
-    if (warp() == warps() - 1) look_back(counts, runs);
-    __syncthreads();  // The slots are complete, and the number of earlier runs is there.
+      if (warp() == 0) {
+        const int runs = heads_in_warps(warps());
+        if (lane() == 0 && has_next(tile)) peers_.publish_own(batch_.first + tile, runs);
+      }
+      if (earlier.runs > 0) store_runs(earlier);
+      if (tile >= batch_.count) return;
+      __syncthreads();  // The earlier tile has left shared memory.
 
-    const bool leaves = shared_.tile[0].last_run_leaves;
-    const std::int64_t before = runs > 0 ? shared_.tile[0].runs_before : 0;
-    if (thread() == 0) node = {pieces, !leaves ? nothing_leaves : (runs > 0 ? before + runs - 1 : passes_through)};
-    store_runs(before, runs, leaves);
+      const int ticket = thread() == 0 ? peers_.take_ticket(1) : 0;
+      keep_runs(keys, heads);
+      const std::int64_t index = origin_of(tile) + thread() * n;
+      const auto lift = [&](int i) { return lift_item(job_.fold, values[i], index + i); };
+      shared_.tree.reduce_warps(thread(), job_.fold, lift, live_in(tile), heads);
+      if (thread() == 0) note().ticket = ticket;
+      earlier = {tile, heads_in_warps(warps()), note().last_run_leaves};
+    }
+  }
+
+  __device__ void prefetch(int tile) const {
+    if (items_in(tile) == 0) return;
+    gpu::prefetch(job_.keys + origin_of(tile), items_in(tile));
+    gpu::prefetch(job_.values + origin_of(tile), items_in(tile));
   }
 
  private:
+  /// Tiles are numbered within the batch.
+  struct reduced_tile {
+    int tile;
+    /// Those that start in it.
+    int runs;
+    bool last_run_leaves;
+  };
+
+  /// The key before a thread's first and, in the last thread, the one after the tile.
+  struct neighbours {
+    cell<key_type> previous;
+    cell<key_type> next;
+  };
+
   static __device__ int thread() { return static_cast<int>(threadIdx.x); }
-  static __device__ int lane() { return static_cast<int>(threadIdx.x % gpu::warp_size); }
-  static __device__ int warp() { return static_cast<int>(threadIdx.x / gpu::warp_size); }
+  static __device__ int lane() { return gpu::lane(); }
+  static __device__ int warp() { return gpu::warp_rank(); }
   static __device__ int warps() { return static_cast<int>(blockDim.x / gpu::warp_size); }
   static __device__ int capacity() { return static_cast<int>(blockDim.x) * n; }
-  __device__ bool is_last() const { return job_.n - origin_ <= capacity(); }
+  static __device__ bool is_last_thread() { return threadIdx.x == blockDim.x - 1; }
+  __device__ auto& note() const { return shared_.note[0]; }
+  __device__ std::int64_t origin_of(int tile) const { return (batch_.first + tile) * capacity(); }
+  __device__ int items_in(int tile) const {
+    return tile < batch_.count ? at_most(job_.n - origin_of(tile), capacity()) : 0;
+  }
+  __device__ bool has_next(int tile) const { return tile < batch_.count && job_.n - origin_of(tile) > capacity(); }
 
-  __device__ void prefetch(int tiles_ahead) const {
-    const std::int64_t ahead = origin_ + std::int64_t{tiles_ahead} * capacity();
-    if (thread() != 0 || ahead >= job_.n) return;
-    gpu::prefetch(job_.keys + ahead, at_most(job_.n - ahead, capacity()));
-    gpu::prefetch(job_.values + ahead, at_most(job_.n - ahead, capacity()));
+  __device__ unsigned live_in(int tile) const {
+    return has_next(tile) ? low_bits(n) : items_between<n>(thread(), 0, items_in(tile));
   }
 
-  /// A bit for each of the thread's items that starts a run. Keeps the keys of warps that have one.
-  template <class Keys>
-  __device__ unsigned find_heads(const Keys& keys, unsigned live) const {
-    const std::int64_t first = origin_ + thread() * n;
-    const bool looks_ahead = warp() == warps() - 1 && lane() == gpu::warp_size - 1;
-    cell<typename Job::key_type> previous;
-    cell<typename Job::key_type> next;
-    if (live != 0 && first > 0) previous = job_.key(first - 1);
-    if (looks_ahead && !is_last()) next = job_.key(first + n);
+  /// In the first `count` warps. A whole warp calls.
+  __device__ int heads_in_warps(int count) const {
+    return sum_of_lanes(lane() < count ? shared_.warp_heads[lane()] : 0);
+  }
 
-    unsigned heads = live != 0 && (first == 0 || job_.parts(previous.value, keys[0])) ? 1 : 0;
+  __device__ neighbours load_neighbours(int tile, int items) const {
+    const std::int64_t first = origin_of(tile) + thread() * n;
+    neighbours around;
+    if (thread() * n < items && first > 0) around.previous = job_.key(first - 1);
+    if (is_last_thread() && has_next(tile)) around.next = job_.key(first + n);
+    return around;
+  }
+
+  /// A bit for each of the thread's items that starts a run.
+  template <class Keys>
+  __device__ unsigned find_heads(int tile, const Keys& keys, const neighbours& around) const {
+    const unsigned live = live_in(tile);
+    const bool is_first = thread() == 0 && batch_.first + tile == 0;
+    unsigned heads = live != 0 && (is_first || job_.parts(around.previous.value, keys[0])) ? 1 : 0;
     WARPFOLD_UNROLL
     for (int i = 1; i < n; ++i) {
       if ((live >> i & 1) != 0 && job_.parts(keys[i - 1], keys[i])) heads |= 1U << i;
     }
-    if (looks_ahead) shared_.tile[0].last_run_leaves = !is_last() && !job_.parts(keys[n - 1], next.value);
-
+    if (is_last_thread()) note().last_run_leaves = has_next(tile) && !job_.parts(keys[n - 1], around.next.value);
     const int in_warp = sum_of_lanes(__popc(heads));
     if (lane() == 0) shared_.warp_heads[warp()] = in_warp;
-    if constexpr (Job::stages_keys) {
-      if (in_warp > 0) shared_.keys.store(thread(), [&](int i) { return keys[i]; });
-    }
     return heads;
   }
 
-  /// Fills `starts`, and returns the number of runs that start in the tile.
-  __device__ int list_runs(unsigned heads) const {
-    const int of_warp = lane() < warps() ? shared_.warp_heads[lane()] : 0;
-    if (__any_sync(gpu::all_lanes, heads != 0)) {
-      int run = sum_of_lanes(lane() < warp() ? of_warp : 0) + sum_of_lanes_below(__popc(heads));
-      WARPFOLD_UNROLL
-      for (int i = 0; i < n; ++i) {
-        if ((heads >> i & 1) != 0) shared_.starts[run++] = static_cast<std::uint16_t>(thread() * n + i);
-      }
+  /// Puts the runs' starts and keys into shared memory.
+  template <class Keys>
+  __device__ void keep_runs([[maybe_unused]] const Keys& keys, unsigned heads) const {
+    if (!__any_sync(gpu::all_lanes, heads != 0)) return;
+    if constexpr (Job::stages_keys) shared_.keys.store(thread(), [&](int i) { return keys[i]; });
+    int run = heads_in_warps(warp()) + sum_of_lanes_below(__popc(heads));
+    WARPFOLD_UNROLL
+    for (int i = 0; i < n; ++i) {
+      if ((heads >> i & 1) != 0) shared_.starts[run++] = static_cast<std::uint16_t>(thread() * n + i);
     }
-    return sum_of_lanes(of_warp);
   }
 
-  __device__ void look_back(const run_counts& counts, int runs) const {
-    if (runs == 0 && !is_last() && (tile_ + 1) % gpu::tuning::look_back_period != 0) return;
-    const std::int64_t before = counts.heads_before(tile_, [&](std::int64_t earlier) {
-      int heads = 0;
-      WARPFOLD_UNROLL_BY(1)
-      for (std::int64_t i = earlier * capacity() + lane(); i < (earlier + 1) * capacity(); i += gpu::warp_size) {
-        if (i == 0 || job_.parts(job_.key(i - 1), job_.key(i))) ++heads;
-      }
-      return sum_of_lanes(heads);
-    });
+  /// The first warp finishes the tile's tree, while the last finds its place in the output.
+  __device__ void settle(const reduced_tile& done) const {
+    crossing<acc>& node = batch_.nodes[done.tile];
+    if (warp() == 0) {
+      const end_pieces<acc> pieces = shared_.tree.join_warps(job_.fold, warps());
+      if (lane() == 0) node.pieces = pieces;
+    }
+    if (warp() != warps() - 1) return;
+    const std::int64_t tile = batch_.first + done.tile;
+    const bool looks_back = done.runs > 0 || !has_next(done.tile) || (tile + 1) % gpu::tuning::look_back_period == 0;
+    const std::int64_t before = looks_back ? peers_.heads_before(tile) : 0;
     if (lane() != 0) return;
-    shared_.tile[0].runs_before = before;
-    if (is_last()) {
-      store<side::in_kernel>(job_.out_count, 0, before + runs);
-    } else {
-      counts.publish_total(tile_, before + runs);
+    if (!has_next(done.tile)) {
+      store<side::in_kernel>(job_.out_count, 0, before + done.runs);
+    } else if (looks_back) {
+      peers_.publish_total(tile, before + done.runs);
     }
+    note().runs_before = before;
+    node.leaving = !done.last_run_leaves ? nothing_leaves : (done.runs > 0 ? before + done.runs - 1 : passes_through);
   }
 
-  __device__ void store_runs(std::int64_t before, int runs, bool last_leaves) const {
-    const int keys = at_most(larger<std::int64_t>(job_.out_keys.length - before, 0), runs);
-    const int values = at_most(larger<std::int64_t>(job_.out_values.length - before, 0), last_leaves ? runs - 1 : runs);
-    WARPFOLD_UNROLL_BY(sizeof(acc) <= 8 ? 4 : 1)
-    for (int run = thread(); run < runs; run += static_cast<int>(blockDim.x)) {
+  __device__ void store_runs(const reduced_tile& done) const {
+    const std::int64_t before = note().runs_before;
+    const auto room = [&](std::int64_t length, int runs) {
+      return at_most(larger<std::int64_t>(length - before, 0), runs);
+    };
+    const int keys = room(job_.out_keys.length, done.runs);
+    const int values = room(job_.out_values.length, done.last_run_leaves ? done.runs - 1 : done.runs);
+    const int items = items_in(done.tile);
+    const auto out_keys = job_.out_keys.first + (keys > 0 ? before : 0);
+    const auto out_values = job_.out_values.first + (values > 0 ? before : 0);
+    WARPFOLD_UNROLL_BY(1)
+    for (int run = thread(); run < done.runs; run += static_cast<int>(blockDim.x)) {
       const int begin = shared_.starts[run];
-      const int end = run + 1 < runs ? shared_.starts[run + 1] : items_;
+      const int end = run + 1 < done.runs ? shared_.starts[run + 1] : items;
       if (run < keys) {
         if constexpr (Job::stages_keys) {
-          store<side::in_kernel>(job_.out_keys.first, before + run, shared_.keys[begin]);
+          store<side::in_kernel>(out_keys, run, shared_.keys[begin]);
         } else {
-          store<side::in_kernel>(job_.out_keys.first, before + run, job_.key(origin_ + begin));
+          store<side::in_kernel>(out_keys, run, job_.key(origin_of(done.tile) + begin));
         }
       }
       if (run < values) {
-        store<side::in_kernel>(job_.out_values.first, before + run,
-                               result_from(job_.fold, shared_.tree.piece(begin, end)));
+        store<side::in_kernel>(out_values, run, result_from(job_.fold, shared_.tree.piece(begin, end)));
       }
     }
   }
 
   const Job& job_;
+  const tile_batch<acc>& batch_;
+  look_back peers_;
   runs_shared<Job> shared_;
-  std::int64_t tile_;
-  std::int64_t origin_;
-  int items_;
 };
 
 inline namespace WARPFOLD_ABI {
@@ -214,9 +256,11 @@ inline namespace WARPFOLD_ABI {
 template <class Job>
 __global__ void __launch_bounds__(Job::occupancy.threads,
                                   gpu::resident_blocks(Job::occupancy.threads, Job::occupancy.blocks))
-    reduce_run_tiles(Job job, tile_batch<acc_t<typename Job::fold_type>> batch, run_counts counts, int tiles_ahead) {
+    reduce_run_tiles(Job job, tile_batch<acc_t<typename Job::fold_type>> batch, look_back peers, int tiles_ahead) {
+  runs_block<Job> block(job, batch, peers);
+  if (threadIdx.x == 0) block.prefetch(static_cast<int>(blockIdx.x));  // Only a hint, so it need not wait.
   gpu::await_earlier_kernels();
-  runs_tile<Job>(job, batch.first + blockIdx.x).run(counts, tiles_ahead, batch.nodes[blockIdx.x]);
+  block.run(tiles_ahead);
 }
 
 /// The launches that reduce `n` items by key.
@@ -225,27 +269,50 @@ class runs_plan {
  public:
   /// Adds what it needs to `layout`.
   runs_plan(std::int64_t n, gpu::scratch_layout& layout)
-      : tiling_(n, Job::occupancy),
+      : tiling_(choose_tiling(n)),
         crossings_(tiling_.tiles, n * static_cast<std::int64_t>(Job::item_bytes), layout),
-        counts_(layout.add<run_counts::word>(tiling_.tiles - 1)) {}
+        words_(layout.add<tile_word>(word_count())) {}
 
   void enqueue(const Job& job, const gpu::scratch_view& scratch, cudaStream_t stream) const {
-    constexpr int threads = gpu::tuning::chunk_threads;
-    const run_counts counts(scratch[counts_]);
-    if (const std::int64_t words = tiling_.tiles - 1; words > 0) {
-      gpu::launch(clear_counts<run_counts>, {ceil_div<std::int64_t>(words, threads), threads}, stream, counts, words);
+    tile_word* counts = scratch[words_];
+    tile_word* tickets = nullptr;
+    if (word_count() > 0) {
+      constexpr int threads = gpu::tuning::chunk_threads;
+      gpu::launch(clear_words<tile_word>, {ceil_div<std::int64_t>(word_count(), threads), threads}, stream, counts,
+                  word_count());
+      tickets = counts + tiling_.tiles - 1;
     }
+    const std::int64_t resident = std::int64_t{gpu::device_attribute(cudaDevAttrMultiProcessorCount)} *
+                                  Job::occupancy.threads * Job::occupancy.blocks / tiling_.threads;
     const auto tiles_ahead = static_cast<int>(gpu::tuning::prefetch_bytes / tiling_.items() / Job::item_bytes);
     crossings_.enqueue(job.fold, job.out_values, scratch, stream, [&](const auto& batch) {
-      gpu::launch(reduce_run_tiles<Job>, {batch.count, tiling_.threads, tiling_.shared_bytes}, stream, job, batch,
-                  counts, tiles_ahead);
+      gpu::launch(reduce_run_tiles<Job>, {smaller(batch.count, resident), tiling_.threads, tiling_.shared_bytes},
+                  stream, job, batch, look_back{counts, tickets}, tiles_ahead);
+      if (tickets != nullptr) ++tickets;
     });
   }
 
  private:
-  tiling<runs_shared<Job>, Job::thread_items> tiling_;
+  using tiling_type = tiling<runs_shared<Job>, Job::thread_items>;
+
+  /// The largest tiles of which two fit a multiprocessor, and enough of them to spread over the GPU.
+  static tiling_type choose_tiling(std::int64_t n) {
+    const auto limit = static_cast<std::size_t>(gpu::device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin));
+    for (int threads = Job::occupancy.threads;; threads /= 2) {
+      const tiling_type tried(n, threads);
+      const bool spreads = tried.tiles >= gpu::tuning::min_cut_tiles || threads <= gpu::tuning::min_cut_threads;
+      if (threads == gpu::warp_size || (spreads && 2 * tried.shared_bytes <= limit)) return tried;
+    }
+  }
+
+  /// A count for each tile that has a successor, and a ticket counter for each batch.
+  [[nodiscard]] std::int64_t word_count() const {
+    return tiling_.tiles == 1 ? 0 : tiling_.tiles - 1 + crossings_.batches();
+  }
+
+  tiling_type tiling_;
   crossings_plan<typename Job::fold_type, typename Job::out_values_type> crossings_;
-  gpu::scratch_array<run_counts::word> counts_;
+  gpu::scratch_array<tile_word> words_;
 };
 
 }  // namespace WARPFOLD_ABI

@@ -18,6 +18,7 @@
 #include <warpfold/gpu/abi.hpp>
 #include <warpfold/gpu/context.hpp>
 #include <warpfold/gpu/launch.cuh>
+#include <warpfold/gpu/prefetch.cuh>
 #include <warpfold/gpu/shared_array.cuh>
 #include <warpfold/gpu/tuning.hpp>
 
@@ -59,6 +60,8 @@ struct segments_job {
   static constexpr int thread_items = gpu::tuning::cut_items_for(sizeof(value_t<Values>), sizeof(acc_t<Fold>));
   static constexpr auto occupancy = gpu::tuning::segments_occupancy(sizeof(value_t<Values>), sizeof(acc_t<Fold>));
 
+  static constexpr int parts = gpu::tuning::segments_parts(sizeof(value_t<Values>), sizeof(acc_t<Fold>));
+
   Fold fold;
   Values values;
   Out out;
@@ -72,128 +75,190 @@ struct segments_shared {
   gpu::shared_array<unsigned> heads;
 
   __host__ __device__ segments_shared(gpu::shared_layout& layout, int threads)
-      : tree(layout, threads), heads(layout, threads) {}
+      : tree(layout, threads * Job::parts), heads(layout, threads * Job::parts) {}
 };
 
-/// The segments `[begin, end)` that a block stores, less the `skipped` from `skip` on.
+/// The segments `[begin, end)` that a block stores: the `front` first and the `back` last of them.
 struct segment_share {
   std::int64_t begin;
   std::int64_t end;
-  std::int64_t skip;
-  std::int64_t skipped;
-
-  [[nodiscard]] __device__ int count() const { return static_cast<int>(end - begin - skipped); }
-  __device__ std::int64_t operator[](int i) const {
-    return begin + i + (i < static_cast<int>(skip - begin) ? 0 : skipped);
-  }
+  int front;
+  int back;
 };
 
 /// What is left of the segments that start in a tile, without the groups that lie within it.
 __device__ inline segment_share share_of_tile(std::int64_t begin, std::int64_t end) {
   constexpr std::int64_t group = gpu::tuning::segment_group;
-  const std::int64_t skip = (begin + group - 1) & -group;
-  return {begin, end, skip, larger<std::int64_t>(((end - 1) & -group) - skip, 0)};
+  if (end - begin > group) {
+    const std::int64_t skip_begin = (begin + group - 1) & -group;
+    const std::int64_t skip_end = (end - 1) & -group;
+    if (skip_begin < skip_end)
+      return {begin, end, static_cast<int>(skip_begin - begin), static_cast<int>(end - skip_end)};
+  }
+  return {begin, end, static_cast<int>(end - begin), 0};
 }
 
 /// One block's work: the `share` of the segments that start in the tile at `origin`.
 template <class Job>
 class segments_tile {
   static constexpr int n = Job::thread_items;
+  static constexpr int threads = Job::occupancy.threads;
+  static constexpr int capacity = n * threads * Job::parts;
   using acc = acc_t<typename Job::fold_type>;
 
  public:
-  __device__ segments_tile(const Job& job, std::int64_t origin, const segment_share& share,
-                           gpu::shared_layout layout = {})
-      : job_(job), shared_(layout, static_cast<int>(blockDim.x)), origin_(origin), share_(share) {}
+  __device__ segments_tile(const Job& job, std::int64_t tile, gpu::shared_layout layout = {})
+      : job_(job), shared_(layout, threads), origin_(tile * capacity) {
+    const int items = at_most(job_.table.items - origin_, capacity);
+    WARPFOLD_UNROLL
+    for (int part = 0; part < Job::parts; ++part)
+      values_[part] = load_blocked<n>(thread_in(part), job_.values + origin_, items);
+  }
 
   /// A tile's own block has a `node`, and also takes the segment that enters the tile.
-  __device__ void run(crossing<acc>* node) {
-    const auto values = load_blocked<n>(job_.values + origin_, at_most(job_.table.items - origin_, capacity()));
-    const bool enters = node != nullptr && share_.begin > 0;
-    const int begin = enters ? 0 : start_of(share_.begin);
-    const int end = start_of(share_.end);
-    unsigned live = items_between<n>(begin, smaller(end, capacity()));
-    if (share_.skipped > 0) live &= ~items_between<n>(start_of(share_.skip), start_of(share_.skip + share_.skipped));
-
-    const unsigned heads = find_heads();
-    const std::int64_t first_index = index_in_segment(live);
-    const auto lift = [&](int i) {
-      const unsigned earlier_heads = heads & low_bits(i + 1);
-      return lift_item(job_.fold, values[i],
-                       earlier_heads != 0 ? i - last_at_or_below(earlier_heads, i) : first_index + i);
-    };
-    shared_.tree.reduce_warps(job_.fold, lift, live, heads);
+  __device__ void run(const segment_share& share, crossing<acc>* node) {
+    share_ = share;
+    const std::int64_t end_offset = job_.table.offset(share_.end);
+    if (!is_idle()) mark_heads(end_offset);
+    WARPFOLD_UNROLL
+    for (int part = 0; part < Job::parts; ++part) {
+      reduce_part(thread_in(part), values_[part], node != nullptr && share_.begin > 0, end_offset);
+    }
     __syncthreads();  // The warps' nodes are there.
 
+    const bool leaves = end_offset > origin_ + capacity && share_.end > 0;
     if (threadIdx.x < gpu::warp_size) {
-      const end_pieces<acc> pieces = shared_.tree.join_warps(job_.fold);
-      const bool leaves = end > capacity() && share_.end > 0;
-      const std::int64_t leaving = share_.count() > 0 ? share_.end - 1 : passes_through;
+      const end_pieces<acc> pieces = shared_.tree.join_warps(job_.fold, threads * Job::parts / gpu::warp_size);
+      const std::int64_t leaving = is_idle() ? passes_through : share_.end - 1;
       if (threadIdx.x == 0 && node != nullptr) *node = {pieces, leaves ? leaving : nothing_leaves};
     }
-    if (share_.count() == 0) return;
+    if (is_idle()) return;
     __syncthreads();  // The slots are complete.
-    store_segments();
+    store_segments(leaves);
   }
 
  private:
-  static __device__ int capacity() { return static_cast<int>(blockDim.x) * n; }
+  using pack = gpu::pack<decltype(Job::values), n>;
 
-  /// Where `segment` starts in the tile: 0 if before it, and one past its capacity if after it.
-  __device__ int start_of(std::int64_t segment) const {
-    return at_most(larger(job_.table.offset(segment), origin_) - origin_, capacity() + 1);
+  static __device__ int thread_in(int part) { return part * threads + static_cast<int>(threadIdx.x); }
+
+  __device__ void reduce_part(int thread, const pack& values, bool enters, std::int64_t end_offset) const {
+    const unsigned heads = is_idle() ? 0 : shared_.heads[thread];
+    const bool is_covered = enters && end_offset >= origin_ + capacity && share_.back == 0;
+    const unsigned live = is_covered ? low_bits(n) : live_items(thread, enters, end_offset);
+    const std::int64_t first_index = (live & 1) != 0 ? index_in_segment(origin_ + thread * n) : 0;
+    const auto lift = [&](int i) {
+      const bool follows_a_head = (heads & low_bits(i + 1)) != 0;
+      return lift_item(job_.fold, values[i], follows_a_head ? i - last_at_or_below(heads, i) : first_index + i);
+    };
+    shared_.tree.reduce_warps(thread, job_.fold, lift, live, heads);
   }
 
-  /// Checks the offsets, and returns a bit for each of the thread's items that starts a segment.
-  __device__ unsigned find_heads() const {
-    if (share_.count() == 0) return 0;
-    shared_.heads[static_cast<int>(threadIdx.x)] = 0;
+  /// Whether no segment starts in the tile.
+  __device__ bool is_idle() const { return share_.front + share_.back == 0; }
+
+  /// Where `offset` lies in the tile: 0 if before it, and one past its capacity if after it.
+  __device__ int in_tile(std::int64_t offset) const { return at_most(larger(offset, origin_) - origin_, capacity + 1); }
+
+  /// A bit for each of the thread's items that lies in one of the block's segments.
+  __device__ unsigned live_items(int thread, bool enters, std::int64_t end_offset) const {
+    const auto start_of = [&](std::int64_t segment) { return in_tile(job_.table.offset(segment)); };
+    const unsigned live =
+        items_between<n>(thread, enters ? 0 : start_of(share_.begin), smaller(in_tile(end_offset), +capacity));
+    if (share_.back == 0) return live;
+    const int hole_begin = start_of(share_.begin + share_.front);
+    const int hole_end = start_of(share_.end - share_.back);
+    require_valid_offsets(hole_begin <= hole_end);
+    return live & ~items_between<n>(thread, hole_begin, hole_end);
+  }
+
+  /// Calls `visit(segment, its offset, the next offset)` for the share, spread over the block. A thread loads the
+  /// offsets of several before it uses any.
+  template <class Visit>
+  __device__ void for_each_segment(bool skip_the_last, const Visit& visit) const {
+    constexpr int batch = sizeof(acc) <= 16 ? gpu::tuning::segment_batch : 1;
+    const int thread = static_cast<int>(threadIdx.x);
+    std::int64_t first = share_.begin + thread;
+    int left = share_.front - thread;
+    WARPFOLD_UNROLL_BY(1)
+    for (int back = share_.back;; first = share_.end - back + thread, left = back - thread, back = 0) {
+      if (back == 0 && skip_the_last) --left;
+      WARPFOLD_UNROLL_BY(1)
+      for (; left > 0; first += batch * threads, left -= batch * threads) {
+        const auto offsets = job_.table.offsets + first;
+        value_t<decltype(job_.table.offsets)> bounds[batch][2] = {};
+        WARPFOLD_UNROLL
+        for (int k = 0; k < batch && k * threads < left; ++k) {
+          bounds[k][0] = read<side::in_kernel>(offsets, k * threads);
+          bounds[k][1] = read<side::in_kernel>(offsets, k * threads + 1);
+        }
+        WARPFOLD_UNROLL
+        for (int k = 0; k < batch && k * threads < left; ++k) visit(first + k * threads, bounds[k][0], bounds[k][1]);
+      }
+      if (back == 0) return;
+    }
+  }
+
+  /// Checks the offsets, and sets a bit for each item that starts a segment.
+  __device__ void mark_heads(std::int64_t end_offset) const {
+    for (int part = 0; part < Job::parts; ++part) shared_.heads[thread_in(part)] = 0;
     __syncthreads();  // The bits are clear.
     bool valid = true;
-    WARPFOLD_UNROLL_BY(4)
-    for (int i = static_cast<int>(threadIdx.x); i < share_.count(); i += static_cast<int>(blockDim.x)) {
-      const std::int64_t begin = job_.table.offset(share_[i]);
-      const std::int64_t end = job_.table.offset(share_[i] + 1);
-      const auto position = static_cast<std::uint64_t>(begin) - static_cast<std::uint64_t>(origin_);
-      const bool is_head = begin < end && position < static_cast<std::uint64_t>(capacity());
-      valid = valid && end <= job_.table.items &&
-              (is_head || (begin == end && position <= static_cast<std::uint64_t>(capacity())));
-      if (is_head) atomicOr(&shared_.heads[static_cast<int>(position / n)], 1U << position % n);
-    }
-    require_valid_offsets(valid);
-    __syncthreads();  // The bits are set, and no thread goes on with bad offsets.
-    return shared_.heads[static_cast<int>(threadIdx.x)];
-  }
-
-  /// The index of the thread's first item within its segment, for reducers that ask.
-  __device__ std::int64_t index_in_segment([[maybe_unused]] unsigned live) const {
-    if constexpr (Job::fold_type::uses_index) {
-      const std::int64_t position = origin_ + static_cast<int>(threadIdx.x) * n;
-      if ((live & 1) != 0)
-        return position - job_.table.offset(job_.table.first_from(position + 1, share_.begin, share_.end) - 1);
-    }
-    return 0;
-  }
-
-  __device__ void store_segments() const {
-    WARPFOLD_UNROLL_BY(sizeof(acc) <= 8 ? 4 : 1)
-    for (int i = static_cast<int>(threadIdx.x); i < share_.count(); i += static_cast<int>(blockDim.x)) {
-      const std::int64_t segment = share_[i];
-      const auto begin = static_cast<int>(job_.table.offset(segment) - origin_);
-      const int end = at_most(job_.table.offset(segment + 1) - origin_, capacity() + 1);
-      if (begin == end) {
-        store<side::in_kernel>(job_.out, segment, empty_result_or_fail(job_.fold));
-      } else if (end <= capacity()) {
-        store<side::in_kernel>(job_.out, segment, result_from(job_.fold, shared_.tree.piece(begin, end)));
+    for_each_segment(false, [&](std::int64_t /*segment*/, auto begin, auto end) {
+      const auto position = convert<std::uint64_t>(begin) - static_cast<std::uint64_t>(origin_);
+      constexpr auto limit = static_cast<unsigned>(capacity);
+      if (begin > end || position > limit) valid = false;
+      if (begin < end && position < limit) {
+        const auto item = static_cast<unsigned>(position);
+        atomicOr(&shared_.heads[static_cast<int>(item / n)], 1U << item % n);
       }
+    });
+    require_valid_offsets(valid && 0 <= end_offset && end_offset <= job_.table.items);
+    __syncthreads();  // The bits are set, and no thread goes on with bad offsets.
+  }
+
+  /// The index of a live item within its segment, for reducers that ask.
+  __device__ std::int64_t index_in_segment([[maybe_unused]] std::int64_t position) const {
+    if constexpr (Job::fold_type::uses_index) {
+      return position - job_.table.offset(job_.table.first_from(position + 1, share_.begin, share_.end) - 1);
+    } else {
+      return 0;
     }
+  }
+
+  __device__ void store_segments(bool last_leaves) const {
+    const auto position = [&](auto offset) {
+      return static_cast<int>(convert<unsigned>(offset) - static_cast<unsigned>(origin_));
+    };
+    for_each_segment(last_leaves, [&](std::int64_t segment, auto begin, auto end) {
+      cell<result_t<typename Job::fold_type>> result;
+      if (begin == end) {
+        result = empty_result_or_fail(job_.fold);
+      } else {
+        result = result_from(job_.fold, shared_.tree.piece(position(begin), position(end)));
+      }
+      store<side::in_kernel>(job_.out, segment, result.value);
+    });
   }
 
   const Job& job_;
   segments_shared<Job> shared_;
   std::int64_t origin_;
-  segment_share share_;
+  pack values_[Job::parts];
+  segment_share share_{};
 };
+
+/// A tile's loads depend on each other: the table, then the offsets. Ahead of it, they cost trips to L2 instead of
+/// memory.
+template <class Job>
+__device__ void prefetch_tile(const Job& job, std::int64_t tile) {
+  const auto& table = job.table;
+  if (tile >= table.tiles) return;
+  const std::int64_t origin = tile << table.tile_log2;
+  gpu::prefetch(job.values + origin, at_most(table.items - origin, 1 << table.tile_log2));
+  const std::int64_t begin = table.first_segment[tile];
+  gpu::prefetch(table.offsets + begin, at_most(table.first_segment[tile + 1] - begin, gpu::tuning::segment_group));
+}
 
 inline namespace WARPFOLD_ABI {
 
@@ -214,24 +279,25 @@ __global__ void find_first_segments(segment_table<Offsets> table) {
 template <class Job>
 __global__ void __launch_bounds__(Job::occupancy.threads,
                                   gpu::resident_blocks(Job::occupancy.threads, Job::occupancy.blocks))
-    reduce_segment_tiles(Job job, tile_batch<acc_t<typename Job::fold_type>> batch) {
+    reduce_segment_tiles(Job job, tile_batch<acc_t<typename Job::fold_type>> batch, int tiles_ahead) {
   gpu::await_earlier_kernels();
   const auto& table = job.table;
   const bool takes_a_tile = blockIdx.x < batch.count;
   std::int64_t tile = batch.first + blockIdx.x;
-  segment_share share{};
-  if (takes_a_tile) {
-    share = share_of_tile(table.first_segment[tile], table.first_segment[tile + 1]);
-  } else {
-    share.begin = share.skip = (blockIdx.x - batch.count) * gpu::tuning::segment_group;
-    share.end = share.begin + gpu::tuning::segment_group;
-    const std::int64_t begin = table.offset(share.begin);
-    const std::int64_t end = table.offset(share.end);
+  constexpr std::int64_t group = gpu::tuning::segment_group;
+  const std::int64_t group_begin = (blockIdx.x - batch.count) * group;
+  if (!takes_a_tile) {
+    const std::int64_t begin = table.offset(group_begin);
+    const std::int64_t end = table.offset(group_begin + group);
     require_valid_offsets(0 <= begin && begin <= end && end <= table.items);
     tile = table.tile_of(begin);
     if (tile != table.tile_of(end)) return;
   }
-  segments_tile<Job>(job, tile << table.tile_log2, share).run(takes_a_tile ? batch.nodes + blockIdx.x : nullptr);
+  segments_tile<Job> block(job, tile);  // The items are on their way while the share is looked up.
+  if (takes_a_tile && threadIdx.x == blockDim.x - 1) prefetch_tile(job, tile + tiles_ahead);
+  block.run(takes_a_tile ? share_of_tile(table.first_segment[tile], table.first_segment[tile + 1])
+                         : segment_share{group_begin, group_begin + group, group, 0},
+            takes_a_tile ? batch.nodes + blockIdx.x : nullptr);
 }
 
 /// Requires a segment.
@@ -239,7 +305,8 @@ template <class Fold, class Values, class Offsets, class Out>
 void enqueue_segments(const Fold& fold, const iterator_range<Values>& values, const Offsets& offsets,
                       const iterator_range<Out>& out, const context& ctx) {
   using job_type = segments_job<Fold, Values, Offsets, Out>;
-  const tiling<segments_shared<job_type>, job_type::thread_items> cut(values.length, job_type::occupancy);
+  const tiling<segments_shared<job_type>, job_type::thread_items * job_type::parts> cut(values.length,
+                                                                                        job_type::occupancy.threads);
   gpu::scratch_layout layout;
   const crossings_plan<Fold, Out> crossings(cut.tiles, values.length * std::int64_t{sizeof(value_t<Values>)}, layout);
   const auto first_segment = layout.add<std::int64_t>(cut.tiles + 1);
@@ -251,10 +318,12 @@ void enqueue_segments(const Fold& fold, const iterator_range<Values>& values, co
                      {offsets, out.length, values.length, cut.tiles, floor_log2(cut.items()), scratch[first_segment]}};
   constexpr int threads = gpu::tuning::min_cut_threads;
   gpu::launch(find_first_segments<Offsets>, {cut.tiles / threads + 1, threads}, ctx.stream(), job.table);
+  const auto tiles_ahead =
+      static_cast<int>(gpu::tuning::segments_prefetch_bytes / cut.items() / sizeof(value_t<Values>));
   crossings.enqueue(fold, out, scratch, ctx.stream(), [&](const auto& batch) {
     const std::int64_t groups = batch.first == 0 ? (out.length - 1) / gpu::tuning::segment_group : 0;
     gpu::launch(reduce_segment_tiles<job_type>, {batch.count + groups, cut.threads, cut.shared_bytes}, ctx.stream(),
-                job, batch);
+                job, batch, tiles_ahead);
   });
 }
 

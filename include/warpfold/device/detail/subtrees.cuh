@@ -8,7 +8,6 @@
 #include <warpfold/core/bits.hpp>
 #include <warpfold/core/cell.hpp>
 #include <warpfold/core/fold.hpp>
-#include <warpfold/device/detail/exact_sum.cuh>
 #include <warpfold/device/detail/whole.cuh>
 #include <warpfold/gpu/abi.hpp>
 #include <warpfold/gpu/launch.cuh>

@@ -3,30 +3,19 @@
 #pragma once
 
 #include <cstdint>
-#include <warpfold/block/detail/stretch.cuh>
 #include <warpfold/core/access.hpp>
 #include <warpfold/core/bits.hpp>
 #include <warpfold/core/fold.hpp>
+#include <warpfold/device/detail/chunk_method.cuh>
+#include <warpfold/device/detail/exact_sum.cuh>
 #include <warpfold/device/detail/length.cuh>
+#include <warpfold/device/detail/moments.cuh>
 #include <warpfold/gpu/abi.hpp>
 #include <warpfold/gpu/launch.cuh>
 #include <warpfold/gpu/scratch.hpp>
 #include <warpfold/gpu/tuning.hpp>
 
 namespace warpfold::detail {
-
-/// How a block reduces its chunk. A reducer with a better way than the tree specialises this.
-template <class Fold, class Items, class = void>
-struct chunk_method {
-  static constexpr int warp_items = tile_shape<Fold, Items>::items;
-  static constexpr int threads = gpu::tuning::chunk_threads;
-  static constexpr int max_threads = gpu::tuning::lone_block_threads(sizeof(value_t<Items>), sizeof(acc_t<Fold>));
-
-  /// Thread 0 gets the accumulator of `n > 0` items.
-  static __device__ acc_t<Fold> reduce(const Fold& fold, const Items& items, std::int64_t n, std::int64_t index) {
-    return block_reduce_stretch(fold, items, n, index);
-  }
-};
 
 inline namespace WARPFOLD_ABI {
 
@@ -65,8 +54,9 @@ class whole_plan {
     constexpr int lone_items =
         method::max_threads / gpu::warp_size * method::warp_items * gpu::tuning::lone_block_tiles;
     if (capacity <= lone_items) return;
-    chunk_log2_ = larger(log2_of<method::threads / gpu::warp_size * method::warp_items>,
-                         ceil_log2(capacity) - gpu::tuning::max_chunks_log2(sizeof(acc)));
+    while (threads_ > gpu::tuning::min_chunk_threads && capacity / block_items() < gpu::tuning::min_chunks)
+      threads_ /= 2;
+    chunk_log2_ = larger(floor_log2(block_items()), ceil_log2(capacity) - gpu::tuning::max_chunks_log2(sizeof(acc)));
     chunks_ = ceil_shift(capacity, chunk_log2_);
     partials_ = layout.add<acc>(chunks_);
   }
@@ -76,8 +66,8 @@ class whole_plan {
                const gpu::scratch_view& scratch, cudaStream_t stream) const {
     if (chunks_ == 1) return launch_lone_block(fold, items, length, length.capacity, out, stream);
     acc* partials = scratch[partials_];
-    gpu::launch(reduce_chunks<Fold, Items, Length, Out>, {chunks_, method::threads}, stream, fold, items, length,
-                chunk_log2_, partials, out);
+    gpu::launch(reduce_chunks<Fold, Items, Length, Out>, {chunks_, threads_}, stream, fold, items, length, chunk_log2_,
+                partials, out);
     launch_lone_block(joining_fold<Fold>{fold}, static_cast<const acc*>(partials),
                       length_in_chunks<Length>{length, chunk_log2_}, chunks_, out, stream);
   }
@@ -89,11 +79,18 @@ class whole_plan {
   static void launch_lone_block(const AnyFold& fold, const AnyItems& items, const Length& length, std::int64_t capacity,
                                 const Out& out, cudaStream_t stream) {
     using lone = chunk_method<AnyFold, AnyItems>;
-    const std::int64_t warps = pow2(ceil_log2(ceil_div<std::int64_t>(capacity, lone::warp_items)));
+    // A warp for each row if there are enough, else for each tile.
+    constexpr int row_items = tile_shape<AnyFold, AnyItems>::row_items;
+    const bool by_rows = capacity <= gpu::tuning::lone_block_rows * row_items;
+    const std::int64_t warps =
+        pow2(ceil_log2(ceil_div<std::int64_t>(capacity, by_rows ? row_items : lone::warp_items)));
     gpu::launch(reduce_chunks<AnyFold, AnyItems, Length, Out>, {1, at_most(warps * gpu::warp_size, lone::max_threads)},
                 stream, fold, items, length, unbounded_log2, nullptr, out);
   }
 
+  [[nodiscard]] int block_items() const { return threads_ / gpu::warp_size * method::warp_items; }
+
+  int threads_ = method::threads;
   int chunk_log2_ = unbounded_log2;
   std::int64_t chunks_ = 1;
   gpu::scratch_array<acc> partials_;

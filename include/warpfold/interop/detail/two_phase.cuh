@@ -63,8 +63,8 @@ cudaError_t reduce_in_two_phases(void* memory, std::size_t& bytes, const In& in,
   using items = gpu_items_t<In>;
   using plan_type = whole_plan<fold_t<side::gpu, Reducer, value_t<items>>, items>;
   const auto run = [&](const plan_type& plan, std::int64_t n, const gpu::scratch_view& scratch) {
-    const auto input = gpu_input(range(detail::unwrap(in), n), "input");
-    const auto output = gpu_single_output(out, "output");
+    const auto input = gpu_input(range(detail::unwrap(in), n), "input", stream);
+    const auto output = gpu_single_output(out, "output", stream);
     require_apart(output, input);
     plan.enqueue(make_fold<side::gpu, value_t<items>>(reducer), input.first, known_length{n}, output.first, scratch,
                  stream);
@@ -81,9 +81,9 @@ cudaError_t reduce_by_key_in_two_phases(void* memory, std::size_t& bytes, const 
     // Only an output's first element is sure to exist, so only that is checked.
     auto first_key = range(detail::unwrap(out_keys), at_most(n, 1));
     auto first_value = range(detail::unwrap(out_values), at_most(n, 1));
-    const auto runs = gpu_single_output(out_count, "output count");
+    const auto runs = gpu_single_output(out_count, "output count", stream);
     auto job = checked_runs_job(range(detail::unwrap(keys), n), range(detail::unwrap(values), n), first_key,
-                                first_value, runs.first, op, equality{});
+                                first_value, runs.first, op, equality{}, stream);
     require_apart(runs, range(job.keys, n), range(job.values, n), first_key, first_value);
     job.out_keys.length = job.out_values.length = n;
     return job;

@@ -6,6 +6,7 @@
 #include <warpfold/core/fold.hpp>
 #include <warpfold/gpu/lanes.cuh>
 #include <warpfold/gpu/redux.cuh>
+#include <warpfold/gpu/tuning.hpp>
 #include <warpfold/reducers/arithmetic.hpp>
 
 namespace warpfold::detail {
@@ -47,9 +48,12 @@ __device__ acc_t<Fold> reduce_to_first(const Fold& fold, acc_t<Fold> mine, const
   WARPFOLD_UNROLL_BY(sizeof(mine) <= 64 ? 5 : 1)
   for (int stride = 1; stride < MaxCount; stride *= 2) {
     if (stride >= count) break;
-    const acc_t<Fold> right = group.from_above(mine, stride);
+    // What comes from beyond the group is undefined, so it stays raw words until it is known to be an accumulator.
+    const auto right = group.from_above(from_bytes<gpu::words<acc_t<Fold>>>(mine), stride);
     // Only a subtree's first lane joins, so the operator never sees a lane without an item.
-    if ((group.rank & (2 * stride - 1)) == 0 && group.rank + stride < count) overwrite(mine, fold(mine, right));
+    if ((group.rank & (2 * stride - 1)) == 0 && group.rank + stride < count) {
+      overwrite(mine, fold(mine, from_bytes<acc_t<Fold>>(right)));
+    }
   }
   return mine;
 }
@@ -64,11 +68,13 @@ __device__ acc_t<Fold> reduce_to_all(const Fold& fold, acc_t<Fold> mine, unsigne
     WARPFOLD_UNROLL_BY(sizeof(mine) <= 64 ? 5 : 1)
     for (int stride = 1; stride < Width; stride *= 2) {
       const acc_t<Fold> theirs = gpu::shuffle_xor(mask, mine, stride);
-      if constexpr (Fold::symmetric) {
+      const bool on_the_left = (gpu::lane() & stride) == 0;
+      if constexpr (sizeof(mine) > gpu::tuning::two_order_bytes && !Fold::symmetric) {
+        overwrite(mine, fold(gpu::select(on_the_left, mine, theirs), gpu::select(on_the_left, theirs, mine)));
+      } else if (Fold::symmetric || on_the_left) {
         overwrite(mine, fold(mine, theirs));
       } else {
-        const bool on_the_left = (gpu::lane() & stride) == 0;
-        overwrite(mine, fold(gpu::select(on_the_left, mine, theirs), gpu::select(on_the_left, theirs, mine)));
+        overwrite(mine, fold(theirs, mine));
       }
     }
     return mine;
@@ -87,8 +93,10 @@ __device__ inline int sum_of_lanes_below(int mine, unsigned mask = gpu::all_lane
 }
 
 /// The sum of `mine` over a full warp, in every lane.
-__device__ inline int sum_of_lanes(int mine) {
-  return reduce_to_all<gpu::warp_size>(arithmetic_fold<side::in_kernel, verb::add, int, int>{}, mine, gpu::all_lanes);
+template <class Integer>
+__device__ Integer sum_of_lanes(Integer mine) {
+  return reduce_to_all<gpu::warp_size>(arithmetic_fold<side::in_kernel, verb::add, Integer, Integer>{}, mine,
+                                       gpu::all_lanes);
 }
 
 }  // namespace warpfold::detail

@@ -16,10 +16,14 @@ namespace warpfold::detail {
 /// lane `k` holds a whole subtree of `2^k` tiles.
 template <class Fold, class Items>
 __device__ acc_t<Fold> reduce_ordered(const Fold& fold, const Items& items, std::int64_t n, std::int64_t index) {
-  constexpr int tile_items = tile_shape<Fold, Items>::items;
+  using shape = tile_shape<Fold, Items>;
+  constexpr int tile_items = shape::items;
   cell<acc_t<Fold>> pending;
   for (std::int64_t at = 0;; at += tile_items) {
-    acc_t<Fold> acc = reduce_tile(fold, items + at, at_most(n - at, tile_items), index + at);
+    const int count = at_most(n - at, tile_items);
+    acc_t<Fold> acc = shape::is_specialised && count == tile_items
+                          ? reduce_tile<shape::rows, shape::is_specialised>(fold, items + at, count, index + at)
+                          : reduce_tile<shape::rows, false>(fold, items + at, count, index + at);
     const bool is_last = n - at <= tile_items;
     const auto done = static_cast<unsigned>(at / tile_items);
     if (is_last && done == 0) return acc;

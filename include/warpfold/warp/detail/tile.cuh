@@ -20,7 +20,10 @@ struct tile_shape {
       gpu::tuning::warp_tile_for(sizeof(value_t<Items>), gpu::granule<Items>, sizeof(acc_t<Fold>));
   static constexpr int pack_items = tuned.pack_items;
   static constexpr int rows = tuned.rows;
-  static constexpr int items = rows * gpu::warp_size * pack_items;
+  static constexpr int row_items = gpu::warp_size * pack_items;
+  static constexpr int items = rows * row_items;
+  /// Whether whole tiles and single rows get code of their own, without the guards of the general case.
+  static constexpr bool is_specialised = rows >= gpu::tuning::specialised_rows;
   using pack = gpu::pack<Items, pack_items>;
 };
 
@@ -49,10 +52,11 @@ __device__ void load_rows(Pack (&loaded)[Rows], const Items& items, int packs) {
 /// Reducing each row by itself would take five shuffles a row. Here two lanes that are about to join split their rows
 /// instead: each sends half and joins the other half, so all rows together take about as many shuffles as there are
 /// rows.
-template <class Fold, int Rows>
+template <bool IsFull, class Fold, int Rows>
 __device__ acc_t<Fold> reduce_rows(const Fold& fold, cell<acc_t<Fold>> (&held)[Rows], int filled) {
   using acc = acc_t<Fold>;
   const int lane = gpu::lane();
+  const auto has = [&](int row, int in_lane) { return IsFull || row * gpu::warp_size + in_lane < filled; };
   WARPFOLD_UNROLL
   for (int level = 0; level < log2_of<Rows>; ++level) {
     const int stride = 1 << level;
@@ -65,9 +69,11 @@ __device__ acc_t<Fold> reduce_rows(const Fold& fold, cell<acc_t<Fold>> (&held)[R
       const acc odd = held[2 * i + 1].value;
       const acc theirs = gpu::shuffle_xor(gpu::all_lanes, gpu::select(on_the_left, odd, even), stride);
       const int row = 2 * stride * i + within;
-      held[i] = gpu::select(on_the_left, even, theirs);
-      if (row * gpu::warp_size + lane - within + stride < filled) {
-        held[i] = fold(held[i].value, gpu::select(on_the_left, theirs, odd));
+      if constexpr (IsFull && Fold::symmetric) {
+        held[i] = fold(gpu::select(on_the_left, even, odd), theirs);
+      } else {
+        held[i] = gpu::select(on_the_left, even, theirs);
+        if (has(row, lane - within + stride)) held[i] = fold(held[i].value, gpu::select(on_the_left, theirs, odd));
       }
     }
   }
@@ -77,22 +83,20 @@ __device__ acc_t<Fold> reduce_rows(const Fold& fold, cell<acc_t<Fold>> (&held)[R
   WARPFOLD_UNROLL_BY(sizeof(acc) <= 64 ? 5 : 1)
   for (int stride = Rows; stride < gpu::warp_size; stride *= 2) {
     const acc right = gpu::shuffle_down(gpu::all_lanes, mine, stride);
-    if ((lane & (2 * stride - 1)) < Rows && row * gpu::warp_size + lane - row + stride < filled) {
-      overwrite(mine, fold(mine, right));
-    }
+    if ((lane & (2 * stride - 1)) < Rows && has(row, lane - row + stride)) overwrite(mine, fold(mine, right));
   }
-  return reduce_to_first<Rows>(fold, mine, whole_warp(), ceil_div(filled, gpu::warp_size));
+  return reduce_to_first<Rows>(fold, mine, whole_warp(), (filled + gpu::warp_size - 1) / gpu::warp_size);
 }
 
-/// The ordered tree over the first `count` items of a tile, which start at index `index`. Lane 0 gets it.
-template <class Fold, class Items>
+/// The ordered tree over the first `count` items of `Rows` rows, which start at index `index`. Lane 0 gets it.
+template <int Rows, bool IsFull, class Fold, class Items>
 __device__ acc_t<Fold> reduce_tile(const Fold& fold, const Items& items, int count, std::int64_t index) {
   using shape = tile_shape<Fold, Items>;
   const int lane = gpu::lane();
-  const int packs = count / shape::pack_items;
-  const int loose = count % shape::pack_items;
+  const int packs = IsFull ? Rows * gpu::warp_size : count >> log2_of<shape::pack_items>;
+  const int loose = IsFull ? 0 : count & (shape::pack_items - 1);
 
-  typename shape::pack loaded[shape::rows];
+  typename shape::pack loaded[Rows];
   load_rows<shape::pack_items>(loaded, items, packs);
 
   // Items that fill no pack are reduced one a lane, and then stand in for the pack after the last.
@@ -104,14 +108,14 @@ __device__ acc_t<Fold> reduce_tile(const Fold& fold, const Items& items, int cou
         gpu::shuffle(gpu::all_lanes, reduce_to_first<shape::pack_items>(fold, stand_in.value, whole_warp(), loose), 0);
   }
 
-  cell<acc_t<Fold>> held[shape::rows];
+  cell<acc_t<Fold>> held[Rows];
   WARPFOLD_UNROLL
-  for (int row = 0; row < shape::rows; ++row) {
+  for (int row = 0; row < Rows; ++row) {
     const int pack = row * gpu::warp_size + lane;
     held[row] = stand_in;
     if (pack < packs) held[row] = reduce_pack<shape::pack_items>(fold, loaded[row], index + pack * shape::pack_items);
   }
-  return reduce_rows(fold, held, packs + (loose != 0 ? 1 : 0));
+  return reduce_rows<IsFull>(fold, held, packs + (loose != 0 ? 1 : 0));
 }
 
 }  // namespace warpfold::detail

@@ -8,6 +8,7 @@
 #include <warpfold/core/fold.hpp>
 #include <warpfold/core/tree.hpp>
 #include <warpfold/gpu/lanes.cuh>
+#include <warpfold/gpu/prefetch.cuh>
 #include <warpfold/gpu/tuning.hpp>
 #include <warpfold/warp/detail/tile.cuh>
 
@@ -17,28 +18,40 @@ namespace warpfold::detail {
 /// `2^abreast_log2` neighbouring lines, which of a line's `2^packs_log2` packs, and which set of neighbours. Lines that
 /// are neighbours in memory lie abreast, so that a row's loads coalesce.
 struct weave {
-  int abreast_log2;
-  int packs_log2;
+  /// What a row adds to a lane's line, to its position in that line, and so to its offset in memory.
+  struct row_shift {
+    int lines;
+    int items;
+    std::int64_t offset;
+  };
 
-  /// Which of the tile's lines this lane has in `row`, and which of that line's packs.
-  [[nodiscard]] __device__ int line(int row) const {
-    const int pack = row * gpu::warp_size + gpu::lane();
+  int abreast_log2 = 0;
+  int packs_log2 = 0;
+  row_shift rows[gpu::tuning::max_rows] = {};
+
+  weave() = default;
+
+  /// A line's items lie `step` apart, and neighbouring lines `stride` apart.
+  weave(int lines_abreast_log2, int line_packs_log2, int pack_items, std::int64_t step, std::int64_t stride)
+      : abreast_log2(lines_abreast_log2), packs_log2(line_packs_log2) {
+    for (int row = 0; row < gpu::tuning::max_rows; ++row) {
+      const int lines = line_of(row * gpu::warp_size);
+      const int items = place_of(row * gpu::warp_size) * pack_items;
+      rows[row] = {lines, items, lines * stride + items * step};
+    }
+  }
+
+  /// Which of the tile's lines a pack belongs to, and which of that line's packs it is.
+  [[nodiscard]] __host__ __device__ int line_of(int pack) const {
     return (pack >> (abreast_log2 + packs_log2) << abreast_log2) | (pack & ((1 << abreast_log2) - 1));
   }
-  [[nodiscard]] __device__ int place(int row) const {
-    return (row * gpu::warp_size + gpu::lane()) >> abreast_log2 & ((1 << packs_log2) - 1);
+  [[nodiscard]] __host__ __device__ int place_of(int pack) const {
+    return pack >> abreast_log2 & ((1 << packs_log2) - 1);
   }
 };
 
-/// Where a lane's pack lies.
-struct woven_pack {
-  std::int64_t first_item;
-  std::int64_t index;
-  /// The items from its start to the end of its line; at most 0 if there is no such pack.
-  int left;
-};
-
-template <class Fold, class Items>
+/// `FetchesAround` suits long strided lines, whose neighbours belong to other warps.
+template <class Fold, class Items, bool FetchesAround = false>
 struct woven_tile {
   static constexpr int rows = tile_shape<Fold, Items>::rows;
   static constexpr int pack_items = smaller(tile_shape<Fold, Items>::pack_items, gpu::tuning::line_pack_items);
@@ -47,51 +60,46 @@ struct woven_tile {
   /// A line's result is left in the lane and row of its first pack.
   cell<acc_t<Fold>> held[rows];
 
-  /// `pack_in(row)` gives this lane's `woven_pack`, whose items lie `step` apart.
-  template <class PackIn>
-  __device__ woven_tile(const Fold& fold, const Items& items, std::int64_t step, weave shape, const PackIn& pack_in) {
+  /// This lane's pack in `row` starts at `first(row)` with the index `index + shape.rows[row].items`, and its items lie
+  /// `step` apart. From there to the end of its line are `left(row)` items: at most 0 if there is no such pack.
+  template <class First, class Left>
+  __device__ void reduce_packs(const Fold& fold, const weave& shape, std::int64_t step, std::int64_t index,
+                               const First& first, const Left& left) {
     cell<value_t<Items>> loaded[rows][pack_items];
-    const auto load = [&](std::int64_t known_step) {
-      WARPFOLD_UNROLL
-      for (int row = 0; row < rows; ++row) {
-        const woven_pack pack = pack_in(row);
-        WARPFOLD_UNROLL
-        for (int i = 0; i < pack_items; ++i) {
-          if (i < pack.left) loaded[row][i] = read<side::in_kernel>(items, pack.first_item + i * known_step);
-        }
-      }
-    };
-    if (step == 1) {
-      load(1);
-    } else {
-      load(step);
-    }
-
     WARPFOLD_UNROLL
     for (int row = 0; row < rows; ++row) {
-      const woven_pack pack = pack_in(row);
-      const auto lift = [&](int i) { return lift_item(fold, loaded[row][i].value, pack.index + i); };
-      if (pack.left > 0) held[row] = short_tree<pack_items>(fold, lift, pack.left);
+      // Walking along the pack keeps one address in registers, where indexing would keep them all.
+      Items at = first(row);
+      WARPFOLD_UNROLL
+      for (int i = 0; i < pack_items; ++i) {
+        if (i < left(row))
+          loaded[row][i] = FetchesAround ? gpu::read_with_neighbours(at) : read<side::in_kernel>(at, 0);
+        overwrite(at, at + step);
+      }
     }
-    join_packs(fold, shape, [&](int row) { return pack_in(row).left; });
+    WARPFOLD_UNROLL
+    for (int row = 0; row < rows; ++row) {
+      const auto lift = [&](int i) { return lift_item(fold, loaded[row][i].value, index + shape.rows[row].items + i); };
+      held[row] = short_tree<pack_items>(fold, lift, left(row));
+    }
   }
 
- private:
-  /// Joins a line's packs: first those in other lanes, then those in other rows.
+  /// Joins a line's packs: first those in other lanes, then those in other rows. All lanes call.
   template <class Left>
-  __device__ void join_packs(const Fold& fold, weave shape, const Left& left) {
+  __device__ void join_packs(const Fold& fold, const weave& shape, const Left& left) {
     const int packs = 1 << shape.packs_log2;
+    const int place = shape.place_of(gpu::lane());
     int stride = 1;
     WARPFOLD_UNROLL_BY(1)
     for (; stride < packs && stride << shape.abreast_log2 < gpu::warp_size; stride *= 2) {
-      const int needed = (shape.place(0) & (2 * stride - 1)) == 0 ? stride * pack_items : INT32_MAX;
+      const int needed = (place & (2 * stride - 1)) == 0 ? stride * pack_items : INT32_MAX;
       WARPFOLD_UNROLL
       for (int row = 0; row < rows; ++row) {
         const auto right = gpu::shuffle_down(gpu::all_lanes, held[row].value, stride << shape.abreast_log2);
         if (left(row) > needed) held[row] = fold(held[row].value, right);
       }
     }
-    const bool leads = (shape.place(0) & (stride - 1)) == 0;
+    const bool leads = (place & (stride - 1)) == 0;
     WARPFOLD_UNROLL
     for (int level = 0; level < log2_of<rows>; ++level) {
       if (stride << level >= packs) break;

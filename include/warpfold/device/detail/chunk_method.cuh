@@ -1,0 +1,24 @@
+// The step that all whole-input kernels share. They get it through `whole.cuh`, which includes the specialisations.
+#pragma once
+
+#include <cstdint>
+#include <warpfold/block/detail/stretch.cuh>
+#include <warpfold/core/fold.hpp>
+#include <warpfold/gpu/tuning.hpp>
+
+namespace warpfold::detail {
+
+/// How a block reduces its chunk. A reducer with a better way than the tree specialises this.
+template <class Fold, class Items, class = void>
+struct chunk_method {
+  static constexpr int warp_items = tile_shape<Fold, Items>::items;
+  static constexpr int threads = gpu::tuning::chunk_threads;
+  static constexpr int max_threads = gpu::tuning::lone_block_threads(sizeof(value_t<Items>), sizeof(acc_t<Fold>));
+
+  /// Thread 0 gets the accumulator of `n > 0` items.
+  static __device__ acc_t<Fold> reduce(const Fold& fold, const Items& items, std::int64_t n, std::int64_t index) {
+    return block_reduce_stretch(fold, items, n, index);
+  }
+};
+
+}  // namespace warpfold::detail
