@@ -6,10 +6,12 @@
 #include <thrust/tuple.h>
 
 #include <cuda/std/complex>
+#include <cuda/std/mdspan>
 #include <cuda/std/span>
 #include <functional>
 #include <new>
 #include <type_traits>
+#include <warpfold/interop/cub.cuh>
 #include <warpfold/warpfold.cuh>
 
 namespace wf = warpfold;
@@ -46,6 +48,7 @@ void every_reducer(const void* items, void* out) {
   use_reducers<float, std::multiplies<float>, thrust::plus<float>, thrust::maximum<float>>(items, out);
   use_reducers<__half, wf::sum<>, wf::sum<__half>, wf::max, wf::minmax, wf::argmin, wf::all>(items, out);
   use_reducers<__nv_bfloat16, wf::product<>, wf::min, wf::argmax, wf::any, std::plus<>>(items, out);
+  use_reducers<__half, wf::mean, wf::moments, wf::logsumexp, wf::exact_sum>(items, out);
   use_reducers<__half2, wf::sum<>>(items, out);
   use_reducers<thrust::complex<float>, wf::product<>>(items, out);
 #ifndef __CUDA_NO_HALF_OPERATORS__  // libcu++ needs them for this type.
@@ -66,6 +69,8 @@ __global__ void every_call_in_a_kernel(const float* in, int n, float* out,
   mine.add(wf::block::reduce(x, wf::commutative(wf::min{})));
   mine.add(wf::block::reduce(x, wf::filtered(is_positive{}, wf::sum{}), n));
   mine.add(wf::block::reduce_range(cuda::std::span<const float>(in, n), wf::sum{}));
+  mine.add(wf::warp::reduce_by_key(n, x, wf::sum{}).value);
+  mine.add(cuda::std::get<1>(wf::block::reduce_by_key(__float2half(x), x, wf::fuse(wf::count{}, wf::max{})).value));
   wf::grid::reduce_into(mine, out, wf::sum{}, scratch);
 }
 
@@ -79,4 +84,28 @@ float every_call_on_the_host(float* floats, __half* halves, int* length, cudaStr
   wf::device::reduce_into(wf::range(floats, length, 1000), floats, wf::max{}, cuda::stream_ref{stream});
   const auto add = [] __device__(float a, float b) { return a + b; };
   return wf::device::reduce(in, wf::finished(wf::with_init(wf::associative(add), 1), cuda::std::negate<>{}));
+}
+
+bool every_shape(__half* halves, int* ints, float* floats, cudaStream_t stream) {
+  const auto keys = wf::range(ints, 1000);
+  const auto values = wf::range(halves, 1000);
+  const auto out = wf::range(floats, 1000);
+  const cuda::std::mdspan<__half, cuda::std::dextents<int, 3>> cube(halves, 10, 10, 10);
+  wf::device::reduce_by_key_into(keys, values, keys, out, ints, wf::sum{}, stream);
+  wf::device::reduce_segments(values, keys, out, wf::sum{}, stream);
+  wf::device::reduce_axis(cube, 1, out, wf::sum{}, stream);
+  wf::host::reduce_segments(values, keys, out, wf::sum{});
+  wf::host::reduce_axis(cube, 1, out, wf::sum{});
+  return wf::device::reduce_by_key(keys, values, keys, out, wf::sum{}, std::equal_to<>{}) ==
+         wf::host::reduce_by_key(keys, values, keys, out, wf::sum{});
+}
+
+bool every_other_call(float* floats, void* scratch, std::size_t bytes) {
+  const auto in = wf::range(floats, 1000);
+  const auto add = [] __host__ __device__(float a, float b) { return a + b; };
+  wf::device::chunked<wf::exact_sum, float> pieces(wf::exact_sum{});
+  pieces.push(in);
+  return wf::device::check_operator(in, add).ok() && wf::host::check_operator(in, add).ok() &&
+         wf::device::reduce(in, add) == pieces.result() && wf::device::reduce(in, wf::moments{}).count > 0 &&
+         wf::DeviceReduce::Sum(scratch, bytes, floats, floats, 1000) == cudaSuccess;
 }

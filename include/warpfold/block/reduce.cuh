@@ -18,22 +18,28 @@ namespace detail {
 /// it. A `broadcast` must follow.
 template <class Fold, class X>
 __device__ acc_t<Fold> block_reduce_threads(const Fold& fold, const X& x, std::int64_t index, int count) {
-  // All threads take the same branch. The usual one has constant masks and no guards.
-  if constexpr (rounds_of<acc_t<Fold>>::count == 1) {
-    if (gpu::all_warps_are_full() && count == gpu::block_size()) {
-      const acc_t<Fold> mine = contribution(fold, x, index);
-      return join_warps<true>(fold,
-                              Fold::symmetric ? reduce_to_all<gpu::warp_size>(fold, mine, gpu::all_lanes)
-                                              : reduce_to_first(fold, mine, whole_warp(), gpu::warp_size),
-                              count >> log2_of<gpu::warp_size>);
-    }
-  }
-  const int in_warp = smaller(count - gpu::warp_rank() * gpu::warp_size, gpu::warp_size);
+  const int warps = (count + gpu::warp_size - 1) >> log2_of<gpu::warp_size>;
   cell<acc_t<Fold>> mine;
-  if (gpu::lane() < in_warp) mine = contribution(fold, x, index);
-  mine = gpu::all_warps_are_full() ? reduce_to_first(fold, mine.value, whole_warp(), in_warp)
-                                   : reduce_to_first(fold, mine.value, own_warp(), in_warp);
-  return join_warps(fold, mine.value, ceil_div(count, gpu::warp_size));
+  const auto reduce_first_threads = [&](const lane_run& warp) {
+    const int in_warp = smaller(count - gpu::warp_rank() * gpu::warp_size, gpu::warp_size);
+    if (gpu::lane() < in_warp) mine = contribution(fold, x, index);
+    mine = reduce_to_first(fold, mine.value, warp, in_warp);
+  };
+  // All threads take the same branch. The usual one has a constant mask and no guards.
+  if (!gpu::all_warps_are_full()) {
+    reduce_first_threads(own_warp());
+  } else if (count < gpu::block_size()) {
+    reduce_first_threads(whole_warp());
+  } else {
+    if constexpr (Fold::symmetric) {
+      mine = reduce_to_all<gpu::warp_size>(fold, contribution(fold, x, index), gpu::all_lanes);
+    } else {
+      mine = reduce_to_first(fold, contribution(fold, x, index), whole_warp(), gpu::warp_size);
+    }
+    // For larger accumulators, a second copy of the join costs more in registers than it saves in time.
+    if constexpr (sizeof(acc_t<Fold>) <= 4) return join_warps<true>(fold, mine.value, warps);
+  }
+  return join_warps(fold, mine.value, warps);
 }
 
 }  // namespace detail

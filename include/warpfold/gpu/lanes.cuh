@@ -23,6 +23,7 @@ __device__ inline int thread_rank() {
 __device__ inline int lane() { return static_cast<int>(static_cast<unsigned>(thread_rank()) % warp_size); }
 __device__ inline int warp_rank() { return static_cast<int>(static_cast<unsigned>(thread_rank()) / warp_size); }
 
+/// The same in all threads of a block, which spares the shuffles behind it a check for divergence.
 __device__ inline bool all_warps_are_full() { return block_size() % warp_size == 0; }
 
 /// 32, except in the last warp of a block whose size is not a multiple of that.

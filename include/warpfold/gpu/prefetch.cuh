@@ -1,4 +1,4 @@
-// Hints that bring an input into the L2 cache. They do nothing on older GPUs, or for computed items.
+// A hint that brings a stretch of an input into the L2 cache. It does nothing before sm_90, or for computed items.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -6,8 +6,6 @@
 #include <cstdint>
 #include <cuda/std/tuple>
 #include <type_traits>
-#include <warpfold/core/access.hpp>
-#include <warpfold/core/cell.hpp>
 #include <warpfold/core/zip.hpp>
 
 namespace warpfold::gpu {
@@ -26,27 +24,6 @@ __device__ void prefetch([[maybe_unused]] const Iterator& first, [[maybe_unused]
     asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(begin), "r"(static_cast<unsigned>(end - begin)));
   }
 #endif
-}
-
-/// `*item`, in global memory, with a hint that L2 should fetch its neighbours too. Where rows of a matrix are not
-/// aligned, that saves fetching their edges from memory in small pieces.
-template <class Iterator>
-__device__ detail::value_t<Iterator> read_with_neighbours(const Iterator& item) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  using type = detail::value_t<Iterator>;
-  if constexpr (std::is_pointer_v<Iterator> && sizeof(type) == 4 && alignof(type) == 4) {
-    std::uint32_t word = 0;
-    asm volatile("ld.global.L2::256B.b32 %0, [%1];" : "=r"(word) : "l"(__cvta_generic_to_global(item)));
-    return detail::from_bytes<type>(word);
-  } else if constexpr (std::is_pointer_v<Iterator> && sizeof(type) == 8 && alignof(type) == 8) {
-    std::uint64_t word = 0;
-    asm volatile("ld.global.L2::256B.b64 %0, [%1];" : "=l"(word) : "l"(__cvta_generic_to_global(item)));
-    return detail::from_bytes<type>(word);
-  } else
-#endif
-  {
-    return detail::read<detail::side::in_kernel>(item, 0);
-  }
 }
 
 }  // namespace warpfold::gpu

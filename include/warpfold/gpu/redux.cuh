@@ -49,14 +49,12 @@ __device__ T redux_instructions(unsigned mask, T mine) {
 }
 
 /// False, for a reason that the compiler cannot see: no block has this size.
-__device__ inline bool never([[maybe_unused]] unsigned value) {
-  unsigned result = 0;
+__device__ inline bool never() {
+  unsigned size = blockDim.x * blockDim.y;
 #ifdef __CUDA_ARCH__
-  asm volatile("{ .reg .pred p; setp.eq.u32 p, %1, 0x7fff; setp.ne.and.u32 p, %2, 0, p; selp.u32 %0, 1, 0, p; }"
-               : "=r"(result)
-               : "r"(blockDim.x * blockDim.y), "r"(value));
+  asm volatile("" : "+r"(size));
 #endif
-  return result != 0;
+  return size == 0x7fff;
 }
 
 /// Joins the `mine` of all lanes in `mask`, which all call and all get the result. Requires `can_redux`.
@@ -66,7 +64,7 @@ __device__ T redux(unsigned mask, T mine) {
   // wrong one, and the result is garbage. It cannot do that to a branch around a loop; this one runs once.
   do {
     mine = redux_instructions<Join>(mask, mine);
-  } while (never(static_cast<unsigned>(mine)));
+  } while (never());
   return mine;
 }
 

@@ -145,8 +145,11 @@ WARPFOLD_HOST_DEVICE constexpr int line_blocks(std::size_t item_bytes, std::size
   return item_bytes <= 16 && acc_bytes <= 8 ? 4 : (acc_bytes <= 32 ? 2 : 1);
 }
 
+/// Strided lines need more registers: spilling even a few costs 8% of their speed.
+inline constexpr int strided_line_blocks = 3;
+
 /// Lines are split into pieces until there are about this many warps or blocks, unless they are short already.
-inline constexpr int line_warps_log2 = 17;
+inline constexpr int line_warps_log2 = 18;
 inline constexpr int line_blocks_log2 = 13;
 inline constexpr int unsplit_line_tiles_log2 = 2;
 

@@ -70,12 +70,13 @@ __device__ acc_t<Fold> join_slots(const Fold& fold, const round_of<acc_t<Fold>>*
   } else {
     constexpr int share = gpu::tuning::warps_a_lane(sizeof(acc));
     constexpr int lanes = gpu::warp_size / share;
+    constexpr bool loads_all = std::is_same_v<acc, float>;
     const int count = warps - lane * share;
     cell<acc> mine[share];
     WARPFOLD_UNROLL
     for (int i = 0; i < share; ++i) {
       // Any bits are a float, and loading them without a guard takes fewer, wider loads.
-      if (std::is_floating_point_v<acc> || i < count) mine[i] = slot(lane % lanes * share + i);
+      if (loads_all || i < count) mine[i] = slot((loads_all ? lane % lanes : lane) * share + i);
     }
     return reduce_to_first<lanes>(fold, join_first(fold, mine, count), whole_warp(), (warps + share - 1) / share);
   }

@@ -102,7 +102,7 @@ struct strided_shares {
 template <class Job>
 __device__ void weave_strided_lines(const Job& job, const weave& shape, const strided_shares& shares) {
   using acc = acc_t<typename Job::fold_type>;
-  using tile_type = woven_tile<typename Job::fold_type, typename Job::items_type, true>;
+  using tile_type = woven_tile<typename Job::fold_type, typename Job::items_type>;
   const std::int64_t team = warp_in_grid() >> shares.team_log2;
   const int member = gpu::warp_rank() & ((1 << shares.team_log2) - 1);
   const std::int64_t piece = team / shares.line_sets;
@@ -166,7 +166,8 @@ __global__ void __launch_bounds__(gpu::tuning::chunk_threads, Job::resident_bloc
 }
 
 template <class Job>
-__global__ void __launch_bounds__(gpu::tuning::chunk_threads, Job::resident_blocks)
+__global__ void __launch_bounds__(gpu::tuning::chunk_threads,
+                                  smaller(+Job::resident_blocks, gpu::tuning::strided_line_blocks))
     reduce_strided_lines(Job job, weave shape, strided_shares shares) {
   gpu::await_earlier_kernels();
   weave_strided_lines(job, shape, shares);

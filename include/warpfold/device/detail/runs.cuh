@@ -47,11 +47,20 @@ struct runs_job {
   }
 };
 
+/// A tile that waits in shared memory. Tiles are numbered within their batch.
+struct reduced_tile {
+  int tile;
+  /// Those that start in it.
+  int runs;
+  bool last_run_leaves;
+};
+
 template <class Job>
 struct runs_shared {
   static constexpr int n = Job::thread_items;
   struct notes {
-    std::int64_t runs_before;
+    reduced_tile earlier;
+    std::int64_t runs_before_earlier;
     int ticket;
     bool last_run_leaves;
   };
@@ -86,8 +95,8 @@ class runs_block {
       : job_(job), batch_(batch), peers_(peers), shared_(layout, static_cast<int>(blockDim.x)) {}
 
   __device__ void run(int tiles_ahead) {
-    if (thread() == 0) note().ticket = peers_.take_ticket(0);
-    for (reduced_tile earlier{-1, 0, false};;) {
+    if (thread() == 0) note() = {{-1, 0, false}, 0, peers_.take_ticket(0), false};
+    while (true) {
       __syncthreads();  // The ticket is there, and so are the earlier tile's warp nodes.
       const int tile = note().ticket;
       const int items = items_in(tile);
@@ -96,7 +105,7 @@ class runs_block {
       const auto values = load_blocked<n>(thread(), job_.values + (items > 0 ? origin_of(tile) : 0), items);
       const neighbours around = load_neighbours(tile, items);
 
-      if (earlier.tile >= 0) settle(earlier);
+      if (note().earlier.tile >= 0) settle(note().earlier);
       const unsigned heads = find_heads(tile, keys, around);
       __syncthreads();  // The warps' counts are there; the earlier tile's slots and place in the output are settled.
 
@@ -104,7 +113,7 @@ class runs_block {
         const int runs = heads_in_warps(warps());
         if (lane() == 0 && has_next(tile)) peers_.publish_own(batch_.first + tile, runs);
       }
-      if (earlier.runs > 0) store_runs(earlier);
+      if (note().earlier.runs > 0) store_runs(note().earlier);
       if (tile >= batch_.count) return;
       __syncthreads();  // The earlier tile has left shared memory.
 
@@ -113,8 +122,11 @@ class runs_block {
       const std::int64_t index = origin_of(tile) + thread() * n;
       const auto lift = [&](int i) { return lift_item(job_.fold, values[i], index + i); };
       shared_.tree.reduce_warps(thread(), job_.fold, lift, live_in(tile), heads);
-      if (thread() == 0) note().ticket = ticket;
-      earlier = {tile, heads_in_warps(warps()), note().last_run_leaves};
+      const int runs = warp() == 0 ? heads_in_warps(warps()) : 0;
+      if (thread() == 0) {
+        note().earlier = {tile, runs, note().last_run_leaves};
+        note().ticket = ticket;
+      }
     }
   }
 
@@ -125,14 +137,6 @@ class runs_block {
   }
 
  private:
-  /// Tiles are numbered within the batch.
-  struct reduced_tile {
-    int tile;
-    /// Those that start in it.
-    int runs;
-    bool last_run_leaves;
-  };
-
   /// The key before a thread's first and, in the last thread, the one after the tile.
   struct neighbours {
     cell<key_type> previous;
@@ -172,13 +176,16 @@ class runs_block {
   /// A bit for each of the thread's items that starts a run.
   template <class Keys>
   __device__ unsigned find_heads(int tile, const Keys& keys, const neighbours& around) const {
-    const unsigned live = live_in(tile);
     const bool is_first = thread() == 0 && batch_.first + tile == 0;
-    unsigned heads = live != 0 && (is_first || job_.parts(around.previous.value, keys[0])) ? 1 : 0;
-    WARPFOLD_UNROLL
-    for (int i = 1; i < n; ++i) {
-      if ((live >> i & 1) != 0 && job_.parts(keys[i - 1], keys[i])) heads |= 1U << i;
-    }
+    const auto among = [&](unsigned live) {
+      unsigned found = live != 0 && (is_first || job_.parts(around.previous.value, keys[0])) ? 1 : 0;
+      WARPFOLD_UNROLL
+      for (int i = 1; i < n; ++i) {
+        if ((live >> i & 1) != 0 && job_.parts(keys[i - 1], keys[i])) found |= 1U << i;
+      }
+      return found;
+    };
+    const unsigned heads = n > 1 && has_next(tile) ? among(low_bits(n)) : among(live_in(tile));
     if (is_last_thread()) note().last_run_leaves = has_next(tile) && !job_.parts(keys[n - 1], around.next.value);
     const int in_warp = sum_of_lanes(__popc(heads));
     if (lane() == 0) shared_.warp_heads[warp()] = in_warp;
@@ -191,14 +198,13 @@ class runs_block {
     if (!__any_sync(gpu::all_lanes, heads != 0)) return;
     if constexpr (Job::stages_keys) shared_.keys.store(thread(), [&](int i) { return keys[i]; });
     int run = heads_in_warps(warp()) + sum_of_lanes_below(__popc(heads));
-    WARPFOLD_UNROLL
-    for (int i = 0; i < n; ++i) {
-      if ((heads >> i & 1) != 0) shared_.starts[run++] = static_cast<std::uint16_t>(thread() * n + i);
+    for (; heads != 0; heads &= heads - 1) {
+      shared_.starts[run++] = static_cast<std::uint16_t>(thread() * n + __ffs(static_cast<int>(heads)) - 1);
     }
   }
 
   /// The first warp finishes the tile's tree, while the last finds its place in the output.
-  __device__ void settle(const reduced_tile& done) const {
+  __device__ void settle(reduced_tile done) const {
     crossing<acc>& node = batch_.nodes[done.tile];
     if (warp() == 0) {
       const end_pieces<acc> pieces = shared_.tree.join_warps(job_.fold, warps());
@@ -214,12 +220,12 @@ class runs_block {
     } else if (looks_back) {
       peers_.publish_total(tile, before + done.runs);
     }
-    note().runs_before = before;
+    note().runs_before_earlier = before;
     node.leaving = !done.last_run_leaves ? nothing_leaves : (done.runs > 0 ? before + done.runs - 1 : passes_through);
   }
 
-  __device__ void store_runs(const reduced_tile& done) const {
-    const std::int64_t before = note().runs_before;
+  __device__ void store_runs(reduced_tile done) const {
+    const std::int64_t before = note().runs_before_earlier;
     const auto room = [&](std::int64_t length, int runs) {
       return at_most(larger<std::int64_t>(length - before, 0), runs);
     };
