@@ -103,7 +103,8 @@ def chart(rows: list[Row], caption: str) -> str:
     by_name = {row.name: row for row in rows}
     height = top + pitch * len(CHART) + 10
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="730" height="{height}" font-family="sans-serif" font-size="13">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="730" height="{height}"',
+        ' font-family="sans-serif" font-size="13">',
         f'<rect width="730" height="{height}" fill="white"/>',
         f'<text x="{left}" y="20" font-weight="bold">{escape(caption)}</text>',
     ]

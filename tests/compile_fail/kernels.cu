@@ -1,5 +1,8 @@
 // Mistakes in calls that run on the GPU. Several would otherwise compile to a kernel that is empty or wrong.
 #include <warpfold/device/reduce.cuh>
+#include <warpfold/device/reduce_axis.cuh>
+#include <warpfold/device/reduce_by_key.cuh>
+#include <warpfold/device/reduce_segments.cuh>
 #include <warpfold/grid/reduce.cuh>
 #include <warpfold/host.hpp>
 
@@ -8,6 +11,20 @@ namespace wf = warpfold;
 struct host_only {
   float operator()(float a, float b) const { return a + b; }
   float operator()(float x) const { return x; }
+};
+
+struct host_key {
+  float x;
+  bool operator==(const host_key& other) const { return x == other.x; }
+  bool operator<(const host_key& other) const { return x < other.x; }
+};
+
+struct host_accessor {
+  using offset_policy = host_accessor;
+  using element_type = float;
+  using reference = float&;
+  using data_handle_type = float*;
+  [[nodiscard]] reference access(float* items, std::size_t i) const { return items[i]; }
 };
 
 struct no_identity {
@@ -35,6 +52,16 @@ void mistake(wf::iterator_range<float*> in, [[maybe_unused]] float* out, [[maybe
   wf::device::reduce_into(in, wf::range(out, 1), wf::sum{});
 #elif defined(CASE_device_length_without_identity)  // expect: warpfold: this call may find no items
   wf::device::reduce_into(wf::range(in.begin(), number, 10), out, no_identity{});
+#elif defined(CASE_segments_without_identity)       // expect: warpfold: this call may find no items.*use with_init
+  wf::device::reduce_segments(in, wf::range(number, 2), wf::range(out, 1), no_identity{});
+#elif defined(CASE_host_equality_in_a_zip)          // expect: error.*this_must_be_callable_on_the_gpu
+  const auto keys = wf::zip(wf::range(static_cast<host_key*>(nullptr), 0), in);
+  wf::device::reduce_by_key(keys, in, keys, in, wf::sum{});
+#elif defined(CASE_host_order_in_a_zip)             // expect: error.*this_must_be_callable_on_the_gpu
+  wf::device::reduce(wf::zip(wf::range(static_cast<host_key*>(nullptr), 0), in), wf::min{});
+#elif defined(CASE_host_accessor)                   // expect: error.*this_must_be_callable_on_the_gpu
+  using vector = cuda::std::mdspan<float, cuda::std::dextents<int, 1>, cuda::std::layout_right, host_accessor>;
+  wf::device::reduce_axis(vector(out, 9), 0, in, wf::sum{});
 #else
   static_cast<void>(in);
 #endif

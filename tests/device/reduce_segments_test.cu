@@ -122,8 +122,12 @@ TEST(ReduceSegments, ArgmaxOfBytesGivesPositionsWithinTheSegmentFromSmallScratch
   auto bytes = generate(n, [](std::int64_t i) { return static_cast<std::uint8_t>(hash(i) % 255); });
   const offset_list offsets{0, 10, n / 2, n - 5, n};
   for (const std::int64_t i : offset_list{3, n / 2 - 1, n / 2 + 77, n - 100, n - 5}) bytes[i] = 255;
-  const auto got = by_segments(bytes, offsets, wf::argmax{});
-  EXPECT_EQ(generate(4, [&](std::int64_t s) { return got[s].index; }), (offset_list{3, n / 2 - 11, 77, 0}));
+  const device_array<std::uint8_t> maxima(4);
+  const device_array<std::int64_t> positions(4);
+  wf::device::reduce_segments(device_array<std::uint8_t>(bytes), device_array<std::int64_t>(offsets),
+                              wf::zip(maxima, positions), wf::argmax{});
+  EXPECT_EQ(maxima.to_host(), std::vector<std::uint8_t>(4, 255));
+  EXPECT_EQ(positions.to_host(), (offset_list{3, n / 2 - 11, 77, 0}));
 }
 
 TEST(ReduceSegments, JoinsTheInitialValueOnceToLargeAccumulators) {

@@ -219,4 +219,10 @@ TEST(CheckOperator, LooksInsideFuseAndFiltered) {
   EXPECT_FALSE(wf::host::check_operator(x, wf::filtered(positive, wf::with_init(weighted, 0.0F))).ok());
 }
 
+TEST(CheckOperator, TriesTheUsersPartOfAFusionAndLeavesTheBuiltInsAlone) {
+  const std::vector<int> items{1, 2, 3, 4, 5};
+  EXPECT_TRUE(wf::host::check_operator(items, wf::fuse(wf::argmax{}, wf::moments{}, wf::minmax{})).ok());
+  EXPECT_FALSE(wf::host::check_operator(items, wf::fuse(wf::mean{}, [](int a, int b) { return a - b; })).ok());
+}
+
 }  // namespace

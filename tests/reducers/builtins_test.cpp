@@ -348,4 +348,13 @@ TEST(UserReducers, TakeLargeAndBareItems) {
   EXPECT_TRUE(same_bits(reduce(x, twist{}), loop(x, twist{})));
 }
 
+TEST(WithInit, RefusesAnExtremeThatWouldChangeItsSign) {
+  const std::vector<unsigned> naturals{1, 2, 3};
+  const std::vector<int> integers{5, 6};
+  EXPECT_EQ(wf::host::reduce(naturals, wf::with_init(wf::max{}, 0)), 3U);
+  EXPECT_EQ(wf::host::reduce(integers, wf::with_init(wf::min{}, 9U)), 5);
+  EXPECT_THROW(wf::host::reduce(naturals, wf::with_init(wf::max{}, -1)), std::invalid_argument);
+  EXPECT_THROW(wf::host::reduce(integers, wf::with_init(wf::min{}, SIZE_MAX)), std::invalid_argument);
+}
+
 }  // namespace

@@ -42,12 +42,23 @@ inline constexpr bool truncates<cuda::std::tuple<Result...>, cuda::std::tuple<Ta
 template <side Side, class Iterator, class Result>
 WARPFOLD_HOST_DEVICE void store(const Iterator& out, std::int64_t i, const Result& result);
 
+template <class T>
+using tuple_size_t = decltype(cuda::std::tuple_size<T>::value);
+
 template <side Side, class Zip, class Result, std::size_t... I>
 WARPFOLD_HOST_DEVICE void store_columns(const Zip& zip, std::int64_t i, const Result& result,
                                         std::index_sequence<I...> /*columns*/) {
-  static_assert(cuda::std::tuple_size<Result>::value == sizeof...(I),
-                "warpfold: a zipped output needs one range for each element of the result");
-  (store<Side>(cuda::std::get<I>(zip.columns), i, cuda::std::get<I>(result)), ...);
+  if constexpr (compiles<tuple_size_t, Result>) {
+    static_assert(cuda::std::tuple_size<Result>::value == sizeof...(I),
+                  "warpfold: a zipped output needs one range for each element of the result");
+    (store<Side>(cuda::std::get<I>(zip.columns), i, cuda::std::get<I>(result)), ...);
+  } else {
+    static_assert(std::is_aggregate_v<Result> && sizeof...(I) == 2,
+                  "warpfold: a zipped output needs a result that is a tuple, or a struct of two such as argmax's");
+    const auto& [first, second] = result;
+    store<Side>(cuda::std::get<0>(zip.columns), i, first);
+    store<Side>(cuda::std::get<1>(zip.columns), i, second);
+  }
 }
 
 /// `out[i] = result`, converted to the output's type.

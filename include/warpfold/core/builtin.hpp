@@ -15,4 +15,8 @@ struct adaptor : builtin {};
 template <class Reducer>
 inline constexpr bool is_builtin = std::is_base_of_v<builtin, Reducer>;
 
+/// The accumulator structs of the built-ins, whose laws `check_operator` does not try.
+template <class Acc>
+inline constexpr bool is_builtin_acc = false;
+
 }  // namespace warpfold::detail

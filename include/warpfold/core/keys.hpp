@@ -10,6 +10,7 @@
 #include <utility>
 #include <warpfold/core/callable.hpp>
 #include <warpfold/core/cell.hpp>
+#include <warpfold/core/compare.hpp>
 #include <warpfold/core/overlap.hpp>
 #include <warpfold/core/range.hpp>
 #include <warpfold/core/side.hpp>
@@ -25,20 +26,14 @@ inline constexpr bool is_equality =
     std::is_same_v<Equal, std::equal_to<Key>> || std::is_same_v<Equal, cuda::std::equal_to<>> ||
     std::is_same_v<Equal, cuda::std::equal_to<Key>>;
 
-template <class Key>
-using equality_of_t = decltype(std::declval<const Key&>() == std::declval<const Key&>());
-
 /// Whether `next` continues the run of `previous`.
 template <side Side, class Equal, class Key>
 WARPFOLD_HOST_DEVICE bool same_run([[maybe_unused]] Equal& equal, const Key& previous, const Key& next) {
   static_assert(require_plain<Key>());
   if constexpr (!is_equality<std::remove_const_t<Equal>, Key>) {
     return perform<Side, bool, verb::test>(equal, previous, next);
-  } else if constexpr (is_number<Key>) {
-    return cast<Side, native_t<Key>>(previous) == cast<Side, native_t<Key>>(next);
   } else {
-    static_assert(compiles<equality_of_t, Key>, "warpfold: these keys have no operator==: pass a predicate");
-    return perform<Side, bool, verb::equal>(previous, next);
+    return are_equal<Side>(previous, next);
   }
 }
 

@@ -9,7 +9,9 @@
 #include <utility>
 #include <warpfold/core/access.hpp>
 #include <warpfold/core/bits.hpp>
+#include <warpfold/core/builtin.hpp>
 #include <warpfold/core/cell.hpp>
+#include <warpfold/core/compare.hpp>
 #include <warpfold/core/fold.hpp>
 #include <warpfold/core/maybe.hpp>
 #include <warpfold/core/numbers.hpp>
@@ -67,17 +69,9 @@ WARPFOLD_HOST_DEVICE verdict judge_floats(law which, T a, T b, T c, T left, T ri
 }
 
 template <class T>
-inline constexpr bool is_tuple = false;
-template <class... T>
-inline constexpr bool is_tuple<cuda::std::tuple<T...>> = true;
-
-template <class T>
 inline constexpr bool is_maybe = false;
 template <class T>
 inline constexpr bool is_maybe<maybe<T>> = true;
-
-template <class T>
-using equality_of_t = decltype(std::declval<const T&>() == std::declval<const T&>());
 
 template <side Side, class Acc, class Same>
 WARPFOLD_HOST_DEVICE verdict judge(law which, const equation<Acc>& e, Same& same);
@@ -112,6 +106,8 @@ WARPFOLD_HOST_DEVICE verdict judge(law which, const equation<Acc>& e, [[maybe_un
     return holds_if(perform<Side, bool, verb::test>(same, e.left.value, e.right.value));
   } else if constexpr (is_tuple<Acc>) {
     return judge_elements<Side>(which, e, same);
+  } else if constexpr (is_builtin_acc<Acc>) {
+    return verdict::untried;
   } else if constexpr (is_float<Acc>) {
     using number = native_t<Acc>;
     const auto value = [](const cell<Acc>& x) { return cast<Side, number>(x.value); };
@@ -121,7 +117,7 @@ WARPFOLD_HOST_DEVICE verdict judge(law which, const equation<Acc>& e, [[maybe_un
   } else {
     static_assert(compiles<equality_of_t, Acc>,
                   "warpfold: check_operator cannot compare these accumulators: give them operator==, or pass same");
-    return holds_if(perform<Side, bool, verb::equal>(e.left.value, e.right.value));
+    return holds_if(are_equal<Side>(e.left.value, e.right.value));
   }
 }
 

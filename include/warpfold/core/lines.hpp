@@ -10,6 +10,7 @@
 #include <warpfold/core/empty.hpp>
 #include <warpfold/core/overlap.hpp>
 #include <warpfold/core/range.hpp>
+#include <warpfold/core/side.hpp>
 
 namespace warpfold::detail {
 
@@ -100,7 +101,7 @@ auto lines_of(const Mdspan& in, std::int64_t axis) {
 }
 
 /// Reads an mdspan's items through its own accessor.
-template <class Mdspan>
+template <side Side, class Mdspan>
 struct accessor_iterator {
   using value_type = typename Mdspan::value_type;
 
@@ -110,19 +111,19 @@ struct accessor_iterator {
 
   WARPFOLD_HOST_DEVICE accessor_iterator operator+(std::int64_t n) const { return {accessor, handle, offset + n}; }
   WARPFOLD_HOST_DEVICE value_type operator*() const {
-    return accessor.access(handle, static_cast<std::size_t>(offset));
+    return perform<Side, value_type, verb::access>(accessor, handle, static_cast<std::size_t>(offset));
   }
 };
 
 /// The stretch of memory that `in` lies in.
-template <class Mdspan>
+template <side Side, class Mdspan>
 auto span_of(const Mdspan& in) {
   const auto size = static_cast<std::int64_t>(in.mapping().required_span_size());
   using plain = cuda::std::default_accessor<typename Mdspan::element_type>;
   if constexpr (std::is_same_v<typename Mdspan::accessor_type, plain>) {
     return range(in.data_handle(), size);
   } else {
-    return range(accessor_iterator<Mdspan>{in.accessor(), in.data_handle(), 0}, size);
+    return range(accessor_iterator<Side, Mdspan>{in.accessor(), in.data_handle(), 0}, size);
   }
 }
 

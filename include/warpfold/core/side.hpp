@@ -12,7 +12,21 @@
 
 namespace warpfold::detail {
 
-enum class verb : std::uint8_t { call, test, lift, finish, identity, add, multiply, less, equal, read, write, cast };
+enum class verb : std::uint8_t {
+  call,
+  test,
+  lift,
+  finish,
+  identity,
+  add,
+  multiply,
+  less,
+  equal,
+  read,
+  write,
+  access,
+  cast
+};
 
 template <int N, class First, class Second>
 WARPFOLD_HOST_DEVICE const auto& nth(const First& first, const Second& second) {
@@ -50,6 +64,8 @@ WARPFOLD_HOST_DEVICE const auto& nth(const First& first, const Second& second) {
     return (((subject) == (rest)) && ...);                                                                            \
   } else if constexpr (Verb == verb::read) {                                                                          \
     return *((subject) + ... + (rest));                                                                               \
+  } else if constexpr (Verb == verb::access) {                                                                        \
+    return (subject).access(rest...);                                                                                 \
   } else if constexpr (Verb == verb::write) {                                                                         \
     *((subject) + nth<0>(rest...)) = nth<1>(rest...);                                                                 \
   } else {                                                                                                            \

@@ -53,7 +53,7 @@ inline namespace WARPFOLD_ABI {
 
 /// Tries associativity on samples of adjacent items and partial results of `in`, commutativity if it was declared, and
 /// the identity if there is one, and waits for the report. `same(x, y)` compares two accumulators, on the GPU.
-template <class Range, class Reducer, class Same, std::enable_if_t<!detail::is_context<Same>, int> = 0>
+template <class Range, class Reducer, class Same, detail::if_predicate<Same> = 0>
 law_report check_operator(const Range& in, const Reducer& reducer, Same same, const context& ctx = {}) {
   using namespace detail;
   static_assert(!std::is_pointer_v<Same>,

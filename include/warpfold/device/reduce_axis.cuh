@@ -19,7 +19,7 @@ void reduce_axis(const Mdspan& in, std::int64_t axis, Out&& out, const Reducer& 
   using namespace detail;
   const auto lines = lines_of(in, axis);
   const auto fold = make_fold<side::gpu, typename Mdspan::value_type>(reducer);
-  const auto items = gpu_input(span_of(in), "mdspan", ctx.stream());
+  const auto items = gpu_input(span_of<side::gpu>(in), "mdspan", ctx.stream());
   const auto results = gpu_output(out, "output", ctx.stream());
   require_axis_arguments(fold, lines, items, results);
   if (lines.count > 0) enqueue_lines(fold, items.first, lines, results.first, ctx);

@@ -18,10 +18,6 @@
 namespace warpfold {
 namespace detail {
 
-/// A stream, or `0` for the default one, is never taken for the predicate.
-template <class Equal>
-using if_predicate = std::enable_if_t<!is_context<Equal> && !std::is_integral_v<Equal>, int>;
-
 /// There can be as many runs as items.
 template <class Count>
 void require_count_holds([[maybe_unused]] std::int64_t n) {

@@ -61,9 +61,9 @@ class context {
 
 namespace detail {
 
-/// Whether an optional argument is the context rather than a predicate.
+/// For an optional predicate before the context. A stream, or `0` for the default one, is never taken for it.
 template <class T>
-inline constexpr bool is_context = std::is_convertible_v<const T&, context>;
+using if_predicate = std::enable_if_t<!std::is_convertible_v<const T&, context> && !std::is_integral_v<T>, int>;
 
 }  // namespace detail
 }  // namespace warpfold

@@ -153,6 +153,9 @@ inline constexpr int line_warps_log2 = 18;
 inline constexpr int line_blocks_log2 = 13;
 inline constexpr int unsplit_line_tiles_log2 = 2;
 
+/// Every pass shortens the lines by at least this much, even if a tile holds only one item of each.
+inline constexpr int min_piece_log2 = 4;
+
 /// A warp takes at most `2^line_tiles_log2` tiles of strided lines, which bounds its stack.
 inline constexpr int line_tiles_log2 = 8;
 

@@ -17,7 +17,7 @@ void reduce_axis(const Mdspan& in, std::int64_t axis, Out&& out, const Reducer& 
   using namespace detail;
   const auto lines = lines_of(in, axis);
   const auto fold = make_fold<side::host, typename Mdspan::value_type>(reducer);
-  const auto items = span_of(in);
+  const auto items = span_of<side::host>(in);
   const auto results = view_of(out);
   require_axis_arguments(fold, lines, items, results);
 

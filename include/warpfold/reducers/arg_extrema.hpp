@@ -19,6 +19,9 @@ struct indexed {
 
 namespace detail {
 
+template <class T>
+inline constexpr bool is_builtin_acc<indexed<T>> = true;
+
 template <side Side, extreme Which, class Item>
 struct arg_extreme_fold : basic_fold<Item, indexed<Item>> {
   using acc_type = indexed<Item>;

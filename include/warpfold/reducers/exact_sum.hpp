@@ -12,6 +12,9 @@
 namespace warpfold {
 namespace detail {
 
+template <class T>
+inline constexpr bool is_builtin_acc<superaccumulator<T>> = true;
+
 template <side Side, class Item, class T>
 struct exact_fold : basic_fold<Item, superaccumulator<T>> {
   using acc_type = superaccumulator<T>;

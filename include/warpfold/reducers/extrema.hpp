@@ -7,6 +7,7 @@
 #include <cuda/std/utility>
 #include <type_traits>
 #include <warpfold/core/builtin.hpp>
+#include <warpfold/core/compare.hpp>
 #include <warpfold/core/fold.hpp>
 #include <warpfold/core/numbers.hpp>
 #include <warpfold/core/side.hpp>
@@ -22,24 +23,15 @@ struct min_max {
 
 namespace detail {
 
-enum class extreme : std::uint8_t { least, greatest };
-
 template <class T>
-using less_of_t = decltype(cuda::std::declval<const T&>() < cuda::std::declval<const T&>());
+inline constexpr bool is_builtin_acc<min_max<T>> = true;
+
+enum class extreme : std::uint8_t { least, greatest };
 
 /// Whether `a` is strictly nearer to the extreme than `b`.
 template <side Side, extreme Which, class T>
 WARPFOLD_HOST_DEVICE bool beats(const T& a, const T& b) {
-  static_assert(is_number<T> || compiles<less_of_t, T>, "warpfold: min, max and their kin need items with operator<");
-  if constexpr (is_number<T>) {
-    const auto x = cast<Side, native_t<T>>(a);
-    const auto y = cast<Side, native_t<T>>(b);
-    return Which == extreme::least ? x < y : y < x;
-  } else if constexpr (Which == extreme::least) {
-    return perform<Side, bool, verb::less>(a, b);
-  } else {
-    return perform<Side, bool, verb::less>(b, a);
-  }
+  return Which == extreme::least ? is_less<Side>(a, b) : is_less<Side>(b, a);
 }
 
 /// The number that every other one beats or equals.

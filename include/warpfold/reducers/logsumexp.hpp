@@ -41,6 +41,9 @@ WARPFOLD_HOST_DEVICE T decay_over(T gap) {
 #endif
 }
 
+template <class T>
+inline constexpr bool is_builtin_acc<scaled_exponential<T>> = true;
+
 template <side Side, class Item, class T>
 struct logsumexp_fold : basic_fold<Item, scaled_exponential<T>> {
   using acc_type = scaled_exponential<T>;

@@ -40,6 +40,11 @@ struct counted_total {
   std::int64_t count;
 };
 
+template <>
+inline constexpr bool is_builtin_acc<counted_total> = true;
+template <>
+inline constexpr bool is_builtin_acc<sample_moments> = true;
+
 template <side Side, class Item>
 struct mean_fold : basic_fold<Item, counted_total> {
   static_assert(is_number<Item>, "warpfold: mean needs items that are numbers");

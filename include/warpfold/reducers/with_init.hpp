@@ -3,6 +3,7 @@
 
 #include <type_traits>
 #include <warpfold/core/builtin.hpp>
+#include <warpfold/core/range.hpp>
 #include <warpfold/reducers/bind.hpp>
 
 namespace warpfold {
@@ -33,6 +34,15 @@ struct with_init_fold : Inner {
   }
 };
 
+template <class Integer>
+WARPFOLD_HOST_DEVICE bool is_negative([[maybe_unused]] Integer x) {
+  if constexpr (std::is_signed_v<Integer>) {
+    return x < 0;
+  } else {
+    return false;
+  }
+}
+
 template <class Reducer, class Init>
 struct with_init_reducer : builtin {
   Reducer inner;
@@ -42,7 +52,15 @@ struct with_init_reducer : builtin {
   template <side Side, class Item, class OuterInit>
   WARPFOLD_HOST_DEVICE auto bind() const {
     using widest = widened_t<Init, OuterInit>;
-    return with_init_fold<Side, Init, fold_t<Side, Reducer, Item, widest>>{make_fold<Side, Item, widest>(inner), init};
+    using inner_fold = fold_t<Side, Reducer, Item, widest>;
+    // A sum wraps alike in either signedness, but to min and max a wrapped value is another value.
+    constexpr integer_join join = inner_fold::hardware_join;
+    if constexpr ((join == integer_join::min || join == integer_join::max) && std::is_integral_v<Init> &&
+                  std::is_signed_v<Init> != std::is_signed_v<acc_t<inner_fold>>) {
+      require_argument(is_negative(init) == is_negative(convert<acc_t<inner_fold>>(init)),
+                       "warpfold: the initial value of min or max changes its sign in the items' type");
+    }
+    return with_init_fold<Side, Init, inner_fold>{make_fold<Side, Item, widest>(inner), init};
   }
 };
 

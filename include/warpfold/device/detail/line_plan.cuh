@@ -71,7 +71,7 @@ line_pass<acc_t<Fold>, Lines> plan_strided(const Lines& lines) {
   const int frugal_log2 =
       smaller(ceil_log2(gpu::tuning::crossing_share * acc_bytes / static_cast<std::int64_t>(sizeof(value_t<Items>))),
               ceil_log2(lines.count * lines.length / (gpu::tuning::crossing_bytes / acc_bytes)));
-  tiles_log2 = larger(tiles_log2, frugal_log2 - tile_log2);
+  tiles_log2 = larger(tiles_log2, larger(frugal_log2, gpu::tuning::min_piece_log2) - tile_log2);
   if (line_tiles_log2 <= larger(tiles_log2, team_log2 + gpu::tuning::unsplit_line_tiles_log2))
     tiles_log2 = line_tiles_log2;
   tiles_log2 = smaller(tiles_log2, team_log2 + gpu::tuning::line_tiles_log2);
