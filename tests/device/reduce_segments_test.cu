@@ -153,7 +153,9 @@ TEST(ReduceSegmentsDeathTest, BadOffsetsAreNamed) {
   const std::vector<float> values(5000, 1);
   std::vector<std::uint32_t> crowd(40000, 7);
   crowd[16384] = 4000;
-  for (const auto& offsets : {std::vector{0U, 3000U, 2999U, 5000U}, std::vector{0U, 5001U}, crowd}) {
+  auto inside_a_group = crowd;
+  std::swap(inside_a_group[16384], inside_a_group[20000]);
+  for (const auto& offsets : {std::vector{0U, 3000U, 2999U, 5000U}, std::vector{0U, 5001U}, crowd, inside_a_group}) {
     const auto call = [&] {
       const device_array<float> in(values);
       const device_array<std::uint32_t> bounds(offsets);

@@ -35,7 +35,7 @@ struct line_set {
   int dimensions;
   dimension across[MaxDimensions];
 
-  /// Whether all lines lie evenly spaced.
+  /// Whether all lines lie evenly spaced, and their results side by side.
   [[nodiscard]] WARPFOLD_HOST_DEVICE bool is_flat() const { return MaxDimensions == 1 || dimensions == 1; }
 
   WARPFOLD_HOST_DEVICE place locate(std::int64_t line) const {

@@ -75,10 +75,16 @@ __device__ void weave_short_lines(const Job& job, const weave& shape) {
     tile.reduce_packs(job.fold, shape, job.lines.step, index, first, left);
   }
   tile.join_packs(job.fold, shape, left);
-  if (index != 0) return;
+  if (index != 0 || lines_left == 0) return;
+  const auto out = job.out + place.result;
   WARPFOLD_UNROLL
   for (int row = 0; row < tile_type::rows; ++row) {
-    if (left(row) == items_left) job.finish(line + shape.rows[row].lines, tile.held[row].value);
+    const weave::row_shift& shift = shape.rows[row];
+    const std::int64_t result =
+        job.lines.is_flat() ? shift.lines : job.lines.locate(line + shift.lines).result - place.result;
+    if (shift.items == 0 && shift.lines < lines_left) {
+      store<side::in_kernel>(out, result, result_from(job.fold, tile.held[row].value));
+    }
   }
 }
 

@@ -248,6 +248,18 @@ class segments_tile {
   segment_share share_{};
 };
 
+/// A group without items needs no tile, and only one pass over its offsets, which must all be `position`.
+template <class Job>
+__device__ void store_empty_group(const Job& job, std::int64_t first, std::int64_t position) {
+  bool valid = true;
+  WARPFOLD_UNROLL_BY(sizeof(result_t<typename Job::fold_type>) <= 16 ? gpu::tuning::segment_batch : 1)
+  for (int i = static_cast<int>(threadIdx.x); i < gpu::tuning::segment_group; i += Job::occupancy.threads) {
+    if (job.table.offset(first + i) != position) valid = false;
+    store<side::in_kernel>(job.out, first + i, empty_result_or_fail(job.fold));
+  }
+  require_valid_offsets(valid);
+}
+
 /// A tile's loads depend on each other: the table, then the offsets. Ahead of it, they cost trips to L2 instead of
 /// memory.
 template <class Job>
@@ -292,6 +304,8 @@ __global__ void __launch_bounds__(Job::occupancy.threads,
     require_valid_offsets(0 <= begin && begin <= end && end <= table.items);
     tile = table.tile_of(begin);
     if (tile != table.tile_of(end)) return;
+    if (threadIdx.x == 0) gpu::prefetch(table.offsets + group_begin, group);
+    if (begin == end) return store_empty_group(job, group_begin, begin);
   }
   segments_tile<Job> block(job, tile);  // The items are on their way while the share is looked up.
   if (takes_a_tile && threadIdx.x == blockDim.x - 1) prefetch_tile(job, tile + tiles_ahead);
