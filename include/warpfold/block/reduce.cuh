@@ -8,11 +8,22 @@
 #include <warpfold/core/cell.hpp>
 #include <warpfold/core/empty.hpp>
 #include <warpfold/gpu/lanes.cuh>
+#include <warpfold/gpu/tuning.hpp>
 #include <warpfold/warp/detail/lane_tree.cuh>
 #include <warpfold/warp/partial.cuh>
 
 namespace warpfold {
 namespace detail {
+
+/// Lane 0 gets the result. Where it needs no choice of operands, the exchange to all lanes is the shorter code.
+template <class Fold>
+__device__ acc_t<Fold> reduce_full_warp(const Fold& fold, const acc_t<Fold>& mine) {
+  if constexpr (Fold::symmetric) {
+    return reduce_to_all<gpu::warp_size>(fold, mine, gpu::all_lanes);
+  } else {
+    return reduce_to_first(fold, mine, whole_warp(), gpu::warp_size);
+  }
+}
 
 /// The tree over the `x` of the first `count > 0` threads, where this thread's has the index `index`. Thread 0 gets
 /// it. A `broadcast` must follow.
@@ -31,13 +42,7 @@ __device__ acc_t<Fold> block_reduce_threads(const Fold& fold, const X& x, std::i
   } else if (count < gpu::block_size()) {
     reduce_first_threads(whole_warp());
   } else {
-    if constexpr (Fold::symmetric) {
-      mine = reduce_to_all<gpu::warp_size>(fold, contribution(fold, x, index), gpu::all_lanes);
-    } else {
-      mine = reduce_to_first(fold, contribution(fold, x, index), whole_warp(), gpu::warp_size);
-    }
-    // For larger accumulators, a second copy of the join costs more in registers than it saves in time.
-    if constexpr (sizeof(acc_t<Fold>) <= 4) return join_warps<true>(fold, mine.value, warps);
+    mine = reduce_full_warp(fold, contribution(fold, x, index));
   }
   return join_warps(fold, mine.value, warps);
 }
@@ -50,7 +55,13 @@ namespace block {
 template <class X, class Reducer>
 __device__ auto reduce(const X& x, const Reducer& reducer) {
   using namespace detail;
-  const auto fold = fold_for(x, reducer);
+  auto fold = fold_for(x, reducer);
+  if constexpr (sizeof(acc_t<decltype(fold)>) <= gpu::tuning::full_block_bytes) {
+    if (gpu::all_warps_are_full()) {
+      return result_from(fold,
+                         join_full_warps(fold, reduce_full_warp(fold, contribution(fold, x, gpu::thread_rank()))));
+    }
+  }
   return result_from(fold, broadcast(block_reduce_threads(fold, x, gpu::thread_rank(), gpu::block_size())));
 }
 

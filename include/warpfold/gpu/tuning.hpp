@@ -59,7 +59,9 @@ WARPFOLD_HOST_DEVICE constexpr int lone_block_threads(std::size_t item_bytes, st
 inline constexpr int lone_block_tiles = 2;
 
 /// Enough chunks that the last wave is short; few enough that one block joins them in a moment.
-WARPFOLD_HOST_DEVICE constexpr int max_chunks_log2(std::size_t acc_bytes) { return acc_bytes <= 64 ? 13 : 11; }
+WARPFOLD_HOST_DEVICE constexpr int max_chunks_log2(std::size_t acc_bytes) {
+  return acc_bytes <= 16 ? 14 : (acc_bytes <= 64 ? 13 : 11);
+}
 
 /// The accumulator bytes that a warp passes through the block's shared buffer in one round.
 inline constexpr std::size_t round_bytes = 32;
@@ -69,6 +71,9 @@ inline constexpr std::size_t round_bytes = 32;
 WARPFOLD_HOST_DEVICE constexpr int warps_a_lane(std::size_t acc_bytes) {
   return acc_bytes <= 4 ? 8 : (acc_bytes <= 8 ? 4 : 2);
 }
+
+/// Up to this size, a block of full warps has code of its own. Beyond, that costs more in registers than it saves.
+inline constexpr std::size_t full_block_bytes = 4;
 
 /// Up to this size, a lane that may hold either operand has code for both orders instead of choosing word by word.
 inline constexpr std::size_t two_order_bytes = 16;
@@ -130,7 +135,8 @@ inline constexpr std::int64_t segment_group = 8192;
 /// The segments whose offsets a thread has in flight at once.
 inline constexpr int segment_batch = 4;
 
-inline constexpr std::int64_t segments_prefetch_bytes = std::int64_t{4} << 20;
+/// As `prefetch_bytes`, for segments. From about 14 MiB on, lines are evicted before their use.
+inline constexpr std::int64_t segments_prefetch_bytes = std::int64_t{6} << 20;
 
 /// The pieces that cross tiles may take this much scratch, or else 1 part in `crossing_share` of the input.
 inline constexpr std::int64_t crossing_bytes = std::int64_t{1} << 16;
@@ -149,9 +155,12 @@ WARPFOLD_HOST_DEVICE constexpr int line_blocks(std::size_t item_bytes, std::size
 inline constexpr int strided_line_blocks = 3;
 
 /// Lines are split into pieces until there are about this many warps or blocks, unless they are short already.
-inline constexpr int line_warps_log2 = 18;
-inline constexpr int line_blocks_log2 = 13;
-inline constexpr int unsplit_line_tiles_log2 = 2;
+inline constexpr int line_warps_log2 = 17;
+inline constexpr int line_blocks_log2 = 14;
+inline constexpr int unsplit_line_tiles_log2 = 3;
+
+/// This many warps share a piece of strided lines. More would leave a block only one cache line of each row.
+inline constexpr int line_team_log2 = 2;
 
 /// Every pass shortens the lines by at least this much, even if a tile holds only one item of each.
 inline constexpr int min_piece_log2 = 4;
@@ -162,9 +171,11 @@ inline constexpr int line_tiles_log2 = 8;
 /// Its stack lies in shared memory if it is this small: in local memory the stream of items would evict it.
 inline constexpr std::size_t shared_stack_bytes = 160;
 
-/// Contiguous lines of up to this many tiles go to one warp each, if there are enough of them to fill the GPU.
-inline constexpr int warp_line_tiles = 8;
-inline constexpr std::int64_t warp_line_count = 4096;
+/// Contiguous lines of up to this many tiles go to one warp each.
+inline constexpr int warp_line_tiles = 2;
+
+/// This many contiguous lines fill the GPU without being split.
+inline constexpr std::int64_t many_lines = 2048;
 
 /// About as many lines as there are multiprocessors.
 inline constexpr std::int64_t few_lines = 128;

@@ -83,8 +83,7 @@ __device__ acc_t<Fold> join_slots(const Fold& fold, const round_of<acc_t<Fold>>*
 }
 
 /// The tree over the accumulators in lane 0 of the first `warps` warps. All threads call; thread 0 gets the result.
-/// `AreFull` says that no warp of the block is short.
-template <bool AreFull = false, class Fold>
+template <class Fold>
 __device__ acc_t<Fold> join_warps(const Fold& fold, acc_t<Fold> mine, int warps) {
   using acc = acc_t<Fold>;
   const int lane = gpu::lane();
@@ -94,12 +93,10 @@ __device__ acc_t<Fold> join_warps(const Fold& fold, acc_t<Fold> mine, int warps)
     overwrite(mine, pass(block_buffer().warps, mine, writes, warp, warp == 0 && lane < warps, lane));
     if (warp == 0) overwrite(mine, reduce_to_first(fold, mine, whole_warp(), warps));
   } else {
-    // A vote shows the compiler that the warp stays together, and the whole block waits for this warp's shuffles.
-    const bool joins = AreFull ? __any_sync(gpu::all_lanes, warp == 0) != 0 : warp == 0 && warps > 1;
     auto* slots = reinterpret_cast<round_of<acc>*>(block_buffer().warps);
     if (writes) slots[warp] = from_bytes<round_of<acc>>(mine);
     __syncthreads();  // Every warp's accumulator is in its slot.
-    if (joins) overwrite(mine, join_slots(fold, slots, warps));
+    if (warp == 0 && warps > 1) overwrite(mine, join_slots(fold, slots, warps));
   }
   return mine;
 }
@@ -108,6 +105,25 @@ __device__ acc_t<Fold> join_warps(const Fold& fold, acc_t<Fold> mine, int warps)
 template <class T>
 __device__ T broadcast(const T& value) {
   return pass(block_buffer().result, value, gpu::thread_rank() == 0, 0, true, 0);
+}
+
+/// `join_warps` and `broadcast` in one, for all warps of a block whose warps are full. The whole block waits for the
+/// first warp, so this keeps that warp's path as short as it can be.
+template <class Fold>
+__device__ acc_t<Fold> join_full_warps(const Fold& fold, const acc_t<Fold>& mine) {
+  using round = round_of<acc_t<Fold>>;
+  auto* slots = reinterpret_cast<round*>(block_buffer().warps);
+  auto* result = reinterpret_cast<round*>(block_buffer().result);
+  // A vote shows the compiler that the warp stays together, so its shuffles need no check.
+  const bool joins = __any_sync(gpu::all_lanes, gpu::warp_rank() == 0) != 0;
+  if (gpu::lane() == 0) slots[gpu::warp_rank()] = from_bytes<round>(mine);
+  __syncthreads();  // Every warp's accumulator is in its slot.
+  if (joins) {
+    const acc_t<Fold> total = join_slots(fold, slots, gpu::block_size() >> log2_of<gpu::warp_size>);
+    if (gpu::lane() == 0) *result = from_bytes<round>(total);
+  }
+  __syncthreads();  // The result is there, and the slots have been read.
+  return from_bytes<acc_t<Fold>>(round(*result));
 }
 
 }  // namespace warpfold::detail

@@ -108,7 +108,7 @@ struct strided_shares {
 template <class Job>
 __device__ void weave_strided_lines(const Job& job, const weave& shape, const strided_shares& shares) {
   using acc = acc_t<typename Job::fold_type>;
-  using tile_type = woven_tile<typename Job::fold_type, typename Job::items_type>;
+  using tile_type = woven_tile<typename Job::fold_type, typename Job::items_type, true>;
   const std::int64_t team = warp_in_grid() >> shares.team_log2;
   const int member = gpu::warp_rank() & ((1 << shares.team_log2) - 1);
   const std::int64_t piece = team / shares.line_sets;
@@ -154,7 +154,8 @@ __device__ void weave_strided_lines(const Job& job, const weave& shape, const st
     if (!leads || member != 0) return;
     const int members = at_most(ceil_shift(rest, share_log2), 1 << shares.team_log2);
     job.deliver(line, piece,
-                short_tree<warps>(job.fold, [&](int i) { return *total_of(gpu::warp_rank() + i); }, members));
+                short_tree<1 << gpu::tuning::line_team_log2>(
+                    job.fold, [&](int i) { return *total_of(gpu::warp_rank() + i); }, members));
   } else {
     tile_stack<acc> tiles;
     build(tiles);

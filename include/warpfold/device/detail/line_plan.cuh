@@ -62,7 +62,7 @@ line_pass<acc_t<Fold>, Lines> plan_strided(const Lines& lines) {
       ceil_shift(lines.count, abreast_log2)};
   const int tile_log2 = pass.shape.packs_log2 + log2_of<tile::pack_items>;
   const int line_tiles_log2 = ceil_log2(ceil_shift(lines.length, tile_log2));
-  const int team_log2 = shares_stacks<acc_t<Fold>> ? log2_of<gpu::tuning::chunk_threads / gpu::warp_size> : 0;
+  const int team_log2 = shares_stacks<acc_t<Fold>> ? gpu::tuning::line_team_log2 : 0;
 
   // Warps take few tiles each: those that run long drift apart, and no longer share pages and cache lines.
   int tiles_log2 = larger(line_tiles_log2 + ceil_log2(pass.line_sets) - gpu::tuning::line_warps_log2, 0) + team_log2;
@@ -95,12 +95,9 @@ line_pass<acc_t<Fold>, Lines> plan_first_pass(const Lines& lines) {
             ceil_shift(lines.count, tile::packs_log2 - packs_log2)};
   }
   if (lines.step != 1) return plan_strided<Fold, Items>(lines);
-  const bool are_many = lines.count >= gpu::tuning::warp_line_count;
-  if (lines.length <= std::int64_t{tile_items} * (are_many ? gpu::tuning::warp_line_tiles : 1)) {
-    return {lines, line_method::by_warps};
-  }
+  if (lines.length <= tile_items * gpu::tuning::warp_line_tiles) return {lines, line_method::by_warps};
   const bool fit_a_block = lines.length <= method::max_threads / gpu::warp_size * method::warp_items;
-  if (fit_a_block || 2 * lines.count >= gpu::tuning::warp_line_count) return {lines, line_method::by_blocks};
+  if (fit_a_block || lines.count >= gpu::tuning::many_lines) return {lines, line_method::by_blocks};
   const int piece_log2 = larger(log2_of<method::threads / gpu::warp_size * method::warp_items>,
                                 ceil_log2(lines.count * lines.length) - gpu::tuning::line_blocks_log2);
   return {lines, line_method::by_blocks, {}, 0, piece_log2};
@@ -134,11 +131,13 @@ void enqueue_line_pass(const Fold& fold, const Items& items, const Pass& pass, c
     } else if (pass.method == line_method::by_warps) {
       gpu::launch(reduce_lines_by_warps<job_type>, {ceil_div(pass.lines.count, warps), threads}, stream, job);
     } else {
-      // A few whole lines are over soonest in the largest blocks.
+      // A warp for each tile, as far as the block goes. A few whole lines are over soonest in the largest blocks.
       using method = chunk_method<Fold, Items>;
       const bool are_few = pieces == 1 && pass.lines.count <= gpu::tuning::few_lines;
-      gpu::launch(reduce_lines_by_blocks<job_type>,
-                  {pass.lines.count * pieces, are_few ? method::max_threads : method::threads}, stream, job,
+      const int block_threads =
+          at_most(pow2(ceil_log2(ceil_div<std::int64_t>(pass.lines.length, method::warp_items))) * gpu::warp_size,
+                  are_few ? method::max_threads : method::threads);
+      gpu::launch(reduce_lines_by_blocks<job_type>, {pass.lines.count * pieces, block_threads}, stream, job,
                   static_cast<unsigned>(pieces));
     }
   }

@@ -8,6 +8,7 @@
 #include <warpfold/core/fold.hpp>
 #include <warpfold/core/tree.hpp>
 #include <warpfold/gpu/lanes.cuh>
+#include <warpfold/gpu/prefetch.cuh>
 #include <warpfold/gpu/tuning.hpp>
 #include <warpfold/warp/detail/tile.cuh>
 
@@ -49,7 +50,8 @@ struct weave {
   }
 };
 
-template <class Fold, class Items>
+/// `FetchesAround` suits long strided lines, whose neighbours belong to other warps.
+template <class Fold, class Items, bool FetchesAround = false>
 struct woven_tile {
   static constexpr int rows = tile_shape<Fold, Items>::rows;
   static constexpr int pack_items = smaller(tile_shape<Fold, Items>::pack_items, gpu::tuning::line_pack_items);
@@ -70,7 +72,8 @@ struct woven_tile {
       Items at = first(row);
       WARPFOLD_UNROLL
       for (int i = 0; i < pack_items; ++i) {
-        if (i < left(row)) loaded[row][i] = read<side::in_kernel>(at, 0);
+        if (i < left(row))
+          loaded[row][i] = FetchesAround ? gpu::read_with_neighbours(at) : read<side::in_kernel>(at, 0);
         overwrite(at, at + step);
       }
     }
