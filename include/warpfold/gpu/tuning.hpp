@@ -16,6 +16,7 @@ struct warp_tile {
   int rows;
 };
 
+/// Eight 16-byte loads a lane.
 inline constexpr int max_rows = 8;
 
 /// `granule` is the part of a 16-byte load that divides the item size.
@@ -103,8 +104,8 @@ WARPFOLD_HOST_DEVICE constexpr occupancy runs_occupancy(std::size_t widest_input
   return widest_input <= 16 && acc_bytes <= 8 ? occupancy{512, 2} : occupancy{256, acc_bytes <= 32 ? 2 : 1};
 }
 
-/// Segment tiles wait for no other, so many small ones hide each other's barriers best. They stay within
-/// the 48 KiB of shared memory that every GPU has.
+/// Segment tiles wait for no other, so several small blocks hide each other's barriers best. They stay within the
+/// 48 KiB of shared memory that every GPU has.
 WARPFOLD_HOST_DEVICE constexpr occupancy segments_occupancy(std::size_t item_bytes, std::size_t acc_bytes) {
   const int threads = acc_bytes <= 128 ? 256 : (acc_bytes <= 320 ? 128 : (acc_bytes <= 640 ? 64 : 32));
   return {threads, item_bytes <= 16 && acc_bytes <= 8 ? 4 : (acc_bytes <= 32 ? 3 : 1)};
@@ -157,7 +158,7 @@ inline constexpr int strided_line_blocks = 3;
 /// Lines are split into pieces until there are about this many warps or blocks, unless they are short already.
 inline constexpr int line_warps_log2 = 17;
 inline constexpr int line_blocks_log2 = 14;
-inline constexpr int unsplit_line_tiles_log2 = 3;
+inline constexpr int unsplit_line_tiles_log2 = 2;
 
 /// This many warps share a piece of strided lines. More would leave a block only one cache line of each row.
 inline constexpr int line_team_log2 = 2;
