@@ -19,7 +19,8 @@ include(cmake/cuda_headers.cmake)
 add_library(warpfold INTERFACE)
 add_library(warpfold::warpfold ALIAS warpfold)
 target_include_directories(warpfold INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
-target_compile_features(warpfold INTERFACE cxx_std_17 cuda_std_17)
+# A project that enables only CUDA cannot be asked for a C++ feature.
+target_compile_features(warpfold INTERFACE "$<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_17>" cuda_std_17)
 warpfold_use_cuda_headers(warpfold)
 
 if(WARPFOLD_INSTALL)

@@ -11,7 +11,7 @@ namespace {
 
 bool quick_start() {
   // [use]
-  namespace wf = warpfold;  // From <warpfold/warpfold.cuh>
+  namespace wf = warpfold;  // With <warpfold/warpfold.cuh> and <thrust/device_vector.h>
   const thrust::device_vector<float> prices{3, 1, 4, 1, 5};
   const float total = wf::device::reduce(prices, wf::sum{});        // 14, with the same bits on any GPU
   const auto highest = wf::device::reduce(prices, wf::argmax{});    // {5, 4}: the value and its index

@@ -7,6 +7,7 @@
 #include "support/example.cuh"
 
 namespace wf = warpfold;
+using example::check;
 using example::device_array;
 
 namespace {
@@ -16,12 +17,13 @@ bool shapes() {
   const device_array<float> by_segment(3);
   const device_array<float> by_column(3);
   const device_array<int> offsets(std::vector{0, 0, 2, 6});
+  float* const pointer = values.begin();
   // [shapes]
   // The values are 1 to 6, and the offsets 0, 0, 2, 6.
   wf::device::reduce_segments(values, offsets, by_segment, wf::sum{});  // 0, 3, 18
 
-  const cuda::std::mdspan<float, cuda::std::dextents<int, 2>> matrix(values.begin(), 2, 3);
-  wf::device::reduce_axis(matrix, 0, by_column, wf::sum{});  // 5, 7, 9
+  const cuda::std::mdspan<float, cuda::std::dextents<int, 2>> matrix(pointer, 2, 3);  // A raw float*.
+  wf::device::reduce_axis(matrix, 0, by_column, wf::sum{});                           // 5, 7, 9
   // [/shapes]
   return by_segment.to_host() == std::vector<float>{0, 3, 18} && by_column.to_host() == std::vector<float>{5, 7, 9};
 }
@@ -35,9 +37,9 @@ bool graphs() {
   example::check(cudaStreamCreate(&stream));
   // [workspace]
   wf::workspace workspace(1 << 20);  // Or empty: it grows with the calls that are made outside a capture.
-  example::check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
   wf::device::reduce_into(in, out.begin(), wf::sum{}, {stream, workspace});
-  example::check(cudaStreamEndCapture(stream, &graph));
+  check(cudaStreamEndCapture(stream, &graph));
   // [/workspace]
   example::check(cudaGraphInstantiate(&executable, graph));
   example::check(cudaGraphLaunch(executable, stream));

@@ -62,6 +62,14 @@ void mistake(wf::iterator_range<float*> in, [[maybe_unused]] float* out, [[maybe
 #elif defined(CASE_host_accessor)                   // expect: error.*this_must_be_callable_on_the_gpu
   using vector = cuda::std::mdspan<float, cuda::std::dextents<int, 1>, cuda::std::layout_right, host_accessor>;
   wf::device::reduce_axis(vector(out, 9), 0, in, wf::sum{});
+#elif defined(CASE_pair_of_iterators)               // expect: warpfold: reduce takes one range
+  wf::device::reduce(out, out + 9, wf::sum{});
+#elif defined(CASE_zero_after_the_reducer)          // expect: warpfold: pass an initial value as with_init
+  wf::device::reduce(in, wf::max{}, 0);
+#elif defined(CASE_zero_after_the_reducer_into)     // expect: warpfold: pass an initial value as with_init
+  wf::device::reduce_into(in, out, wf::max{}, 0);
+#elif defined(CASE_range_with_an_end)               // expect: warpfold: range takes a length
+  wf::device::reduce(wf::range(out, out + 9), wf::sum{});
 #else
   static_cast<void>(in);
 #endif

@@ -49,6 +49,13 @@ WARPFOLD_HOST_DEVICE iterator_range<Iterator> range(Iterator first, std::int64_t
   return {first, n};
 }
 
+/// Only names the mistake of a pair of iterators.
+template <class Iterator, std::enable_if_t<!std::is_convertible_v<Iterator, std::int64_t>, int> = 0>
+iterator_range<Iterator> range(Iterator first, Iterator /*last*/) {
+  static_assert(sizeof(Iterator) == 0, "warpfold: range takes a length, not an end: pass range(first, last - first)");
+  return {first, 0};
+}
+
 /// The `*count` items from `first`, where `count` is read on the GPU when the call runs, and is at most `capacity`.
 template <class Iterator, class CountIterator>
 device_length_range<Iterator, CountIterator> range(Iterator first, CountIterator count, std::int64_t capacity) {

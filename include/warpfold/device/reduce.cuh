@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 #include <warpfold/core/empty.hpp>
 #include <warpfold/core/law_report.hpp>
 #include <warpfold/core/overlap.hpp>
@@ -76,6 +77,18 @@ auto reduce(const Range& in, const Reducer& reducer, const context& ctx = {}) {
   }
 }
 
+/// Only names the mistake in a call of Thrust's or CUB's shape. That includes a literal `0` after the reducer, which
+/// could be meant as an initial value or as the default stream.
+template <class First, class Second, class Third, class... Rest,
+          std::enable_if_t<sizeof...(Rest) != 0 || !std::is_convertible_v<const Third&, context>, int> = 0>
+int reduce(const First& /*first*/, const Second& /*second*/, const Third& /*third*/, const Rest&... /*rest*/) {
+  static_assert(detail::is_range<const First>,
+                "warpfold: reduce takes one range, not iterators or a length: pass range(first, n)");
+  static_assert(!detail::is_range<const First>,
+                "warpfold: pass an initial value as with_init(op, init), and the default stream as nullptr");
+  return 0;
+}
+
 /// Enqueues the reduction of `in` to `*out`. It never waits, and can be captured in a graph.
 template <class Range, class Out, class Reducer>
 void reduce_into(const Range& in, Out out, const Reducer& reducer, const context& ctx = {}) {
@@ -86,6 +99,15 @@ void reduce_into(const Range& in, Out out, const Reducer& reducer, const context
   require_items_or_identity(fold, input.length);
   require_apart(output, input);
   enqueue_whole(fold, input.first, known_length{input.length}, output.first, ctx);
+}
+
+/// Likewise only names the mistake of a number after the reducer.
+template <class Range, class Out, class Reducer, class Number, class... Rest,
+          std::enable_if_t<std::is_arithmetic_v<Number>, int> = 0>
+void reduce_into(const Range& /*in*/, Out /*out*/, const Reducer& /*reducer*/, Number /*init*/,
+                 const Rest&... /*rest*/) {
+  static_assert(!std::is_arithmetic_v<Number>,
+                "warpfold: pass an initial value as with_init(op, init), and the default stream as nullptr");
 }
 
 /// The same for `range(first, count, capacity)`, whose length an earlier kernel may write.
