@@ -50,8 +50,8 @@ WARPFOLD_HOST_DEVICE iterator_range<Iterator> range(Iterator first, std::int64_t
 }
 
 /// Only names the mistake of a pair of iterators.
-template <class Iterator, std::enable_if_t<!std::is_convertible_v<Iterator, std::int64_t>, int> = 0>
-iterator_range<Iterator> range(Iterator first, Iterator /*last*/) {
+template <class Iterator, class End, std::enable_if_t<!std::is_convertible_v<End, std::int64_t>, int> = 0>
+iterator_range<Iterator> range(Iterator first, End /*last*/) {
   static_assert(sizeof(Iterator) == 0, "warpfold: range takes a length, not an end: pass range(first, last - first)");
   return {first, 0};
 }
