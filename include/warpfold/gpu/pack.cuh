@@ -31,7 +31,13 @@ template <class Iterator, int N>
 struct pack {
   using item_type = detail::value_t<Iterator>;
 
-  detail::cell<item_type> items[N];
+  struct item_array {
+    item_type at[N];
+  };
+
+  // Not an array of cells: under -G, constructing arrays within arrays looks like recursion, and the stack goes
+  // unsized.
+  detail::cell<item_array> items;
 
   /// Whether `load<true>` may be used at multiples of `N` from `first`.
   static __device__ bool is_aligned(const Iterator& /*first*/) { return true; }
@@ -45,11 +51,12 @@ struct pack {
   __device__ void load_some(const Iterator& first, std::int64_t offset, unsigned wanted) {
     WARPFOLD_UNROLL
     for (int i = 0; i < N; ++i) {
-      if ((wanted >> i & 1) != 0) items[i] = detail::read<detail::side::in_kernel>(first, offset + i);
+      if ((wanted >> i & 1) != 0)
+        detail::overwrite(items.value.at[i], detail::read<detail::side::in_kernel>(first, offset + i));
     }
   }
 
-  __device__ item_type operator[](int i) const { return items[i].value; }
+  __device__ item_type operator[](int i) const { return items.value.at[i]; }
 };
 
 /// A word that may be read from memory of any type.
