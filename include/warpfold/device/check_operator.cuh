@@ -10,6 +10,7 @@
 #include <warpfold/gpu/abi.hpp>
 #include <warpfold/gpu/context.hpp>
 #include <warpfold/gpu/launch.cuh>
+#include <warpfold/gpu/publish.cuh>
 #include <warpfold/gpu/scratch.hpp>
 #include <warpfold/gpu/stream.hpp>
 #include <warpfold/reducers/bind.hpp>
@@ -17,7 +18,7 @@
 namespace warpfold {
 namespace detail {
 
-/// A trial on its way to the host. As words it is written whole, padding too.
+/// A trial on its way to the host.
 template <class Acc>
 using stored_trial = gpu::words<trial<Acc>>;
 
@@ -40,7 +41,7 @@ __global__ void try_laws(Fold fold, Items items, std::int64_t n, Same same, stor
     const law_vote vote = vote_on(mine.outcome);
     if (first != 0 && vote.outcome <= so_far) continue;
     so_far = vote.outcome;
-    if (gpu::lane() == vote.speaker) found->of[blockIdx.x] = from_bytes<stored_trial<acc_t<Fold>>>(mine);
+    if (gpu::lane() == vote.speaker) gpu::publish(found->of[blockIdx.x], from_bytes<stored_trial<acc_t<Fold>>>(mine));
     __syncwarp();  // A later speaker writes after this one.
   }
 }

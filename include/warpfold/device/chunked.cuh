@@ -16,6 +16,7 @@
 #include <warpfold/gpu/context.hpp>
 #include <warpfold/gpu/error.hpp>
 #include <warpfold/gpu/launch.cuh>
+#include <warpfold/gpu/publish.cuh>
 #include <warpfold/gpu/scratch.hpp>
 #include <warpfold/gpu/stream.hpp>
 #include <warpfold/gpu/workspace.hpp>
@@ -37,7 +38,7 @@ __global__ void __launch_bounds__(stack_threads)
 template <class Fold, class Out>
 __global__ void store_stack_result(Fold fold, const acc_t<Fold>* stack, const std::int64_t* count, Out out) {
   gpu::await_earlier_kernels();
-  store<side::in_kernel>(out, 0, stack_result(fold, stack, *count));
+  gpu::publish_result(out, stack_result(fold, stack, *count));
 }
 
 }  // namespace WARPFOLD_ABI

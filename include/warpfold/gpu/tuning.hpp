@@ -61,7 +61,7 @@ inline constexpr int lone_block_tiles = 2;
 
 /// Enough chunks that the last wave is short; few enough that one block joins them in a moment.
 WARPFOLD_HOST_DEVICE constexpr int max_chunks_log2(std::size_t acc_bytes) {
-  return acc_bytes <= 16 ? 14 : (acc_bytes <= 64 ? 13 : 11);
+  return acc_bytes <= 8 ? 14 : (acc_bytes <= 64 ? 13 : 11);
 }
 
 /// The accumulator bytes that a warp passes through the block's shared buffer in one round.

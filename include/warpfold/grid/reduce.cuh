@@ -9,6 +9,7 @@
 #include <warpfold/core/access.hpp>
 #include <warpfold/core/maybe.hpp>
 #include <warpfold/core/require.hpp>
+#include <warpfold/gpu/publish.cuh>
 #include <warpfold/grid/scratch.cuh>
 #include <warpfold/warp/partial.cuh>
 
@@ -34,9 +35,9 @@ __device__ void reduce_into(const X& x, Out out, const Reducer& reducer, scratch
   bool is_last = false;
   if (gpu::thread_rank() == 0) {
     if constexpr (std::is_same_v<X, Item>) {
-      overwrite(scratch.blocks[block], {acc, true});
+      gpu::publish(scratch.blocks[block], {acc, true});
     } else {
-      overwrite(scratch.blocks[block], acc);
+      gpu::publish(scratch.blocks[block], acc);
     }
     // Releases this block's accumulator, and acquires those of all blocks that arrived before.
     is_last = static_cast<std::int64_t>(arrived.fetch_add(1, cuda::memory_order_acq_rel)) == blocks - 1;
@@ -48,7 +49,7 @@ __device__ void reduce_into(const X& x, Out out, const Reducer& reducer, scratch
   const joining_fold<blocks_fold> fold{blocks_fold{make_fold<side::in_kernel, Item>(reducer)}};
   const auto total = block_reduce_items(fold, scratch.blocks, blocks);
   if (gpu::thread_rank() == 0) {
-    store<side::in_kernel>(out, 0, result_from(fold, total));
+    gpu::publish_result(out, result_from(fold, total));
     arrived.store(0, cuda::memory_order_relaxed);  // The end of the kernel orders this before the next launch.
   }
   __syncthreads();  // The block's buffer is free for the caller's next reduction.

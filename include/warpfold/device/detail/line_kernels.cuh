@@ -10,6 +10,7 @@
 #include <warpfold/gpu/abi.hpp>
 #include <warpfold/gpu/lanes.cuh>
 #include <warpfold/gpu/launch.cuh>
+#include <warpfold/gpu/publish.cuh>
 #include <warpfold/gpu/tuning.hpp>
 #include <warpfold/warp/detail/stretch.cuh>
 #include <warpfold/warp/detail/woven_tile.cuh>
@@ -35,7 +36,7 @@ struct lines_job {
 
   __device__ void deliver(std::int64_t line, std::int64_t piece, const acc_t<Fold>& acc) const {
     if (partials != nullptr) {
-      overwrite(partials[line * partial_line_stride + piece * partial_piece_stride], acc);
+      gpu::publish(partials[line * partial_line_stride + piece * partial_piece_stride], acc);
     } else {
       finish(line, acc);
     }

@@ -17,6 +17,7 @@
 #include <warpfold/gpu/error.hpp>
 #include <warpfold/gpu/lanes.cuh>
 #include <warpfold/gpu/launch.cuh>
+#include <warpfold/gpu/publish.cuh>
 #include <warpfold/gpu/scratch.hpp>
 #include <warpfold/gpu/stream.hpp>
 
@@ -74,7 +75,7 @@ __global__ void __launch_bounds__(stack_threads)
     if (n > 0) push_stretch(fold, stack, count, n, subtrees + std::int64_t{r} * subtree_slots);
     count += n;
   }
-  if (threadIdx.x == 0) store<side::in_kernel>(out, 0, stack_result(fold, stack, count));
+  if (threadIdx.x == 0) gpu::publish_result(out, stack_result(fold, stack, count));
 }
 
 /// Three steps, each of which only enqueues. The gather that a step asks for must be enqueued before the next.

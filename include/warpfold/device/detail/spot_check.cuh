@@ -10,6 +10,7 @@
 #include <warpfold/device/detail/law_vote.cuh>
 #include <warpfold/device/detail/whole.cuh>
 #include <warpfold/gpu/lanes.cuh>
+#include <warpfold/gpu/publish.cuh>
 
 namespace warpfold::detail {
 
@@ -47,7 +48,7 @@ struct chunk_method<spot_checked_fold<Fold>, Items> : chunk_method<Fold, Items> 
     if (index == 0 && gpu::warp_rank() == gpu::block_size() / gpu::warp_size - 1) {
       const auto mine = spot_trial<side::in_kernel>(fold, items, checked.length, gpu::lane());
       if (gpu::lane() == vote_on(mine.outcome).speaker) {
-        *checked.found = from_bytes<typename spot_checked_fold<Fold>::found_type>(mine);
+        gpu::publish(*checked.found, from_bytes<typename spot_checked_fold<Fold>::found_type>(mine));
       }
     }
     return acc;

@@ -7,6 +7,7 @@
 #include <warpfold/core/empty.hpp>
 #include <warpfold/core/fold.hpp>
 #include <warpfold/device/detail/subtrees.cuh>
+#include <warpfold/gpu/publish.cuh>
 
 namespace warpfold::detail {
 
@@ -28,10 +29,10 @@ __device__ void push_stretch(const Fold& fold, acc_t<Fold>* stack, std::int64_t 
       const bool stacked = (count >> level & 1) != 0;
       overwrite(acc, stacked ? fold(stack[level], acc) : fold(acc, subtrees[stretch_cut::growing_slot(level)]));
     }
-    overwrite(stack[level], acc);
+    gpu::publish(stack[level], acc);
   }
   __syncthreads();  // The levels that the carry emptied have been read.
-  if (const int slot = stretch_cut::shrinking_slot(mine); cut.has(slot)) overwrite(stack[mine], subtrees[slot]);
+  if (const int slot = stretch_cut::shrinking_slot(mine); cut.has(slot)) gpu::publish(stack[mine], subtrees[slot]);
   __syncthreads();  // The stack is whole again.
 }
 

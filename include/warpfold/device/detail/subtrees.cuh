@@ -11,6 +11,7 @@
 #include <warpfold/device/detail/whole.cuh>
 #include <warpfold/gpu/abi.hpp>
 #include <warpfold/gpu/launch.cuh>
+#include <warpfold/gpu/publish.cuh>
 #include <warpfold/gpu/tuning.hpp>
 
 namespace warpfold::detail {
@@ -80,7 +81,7 @@ __global__ void __launch_bounds__(chunk_method<Fold, Items>::max_threads)
   }
   const acc_t<Fold> acc = chunk_method<Fold, Items>::reduce(fold, items + (start - begin), pow2(level), start);
   if (threadIdx.x != 0) return;
-  overwrite(block < small_slots ? memory.subtrees[block] : memory.chunks[block - small_slots], acc);
+  gpu::publish(block < small_slots ? memory.subtrees[block] : memory.chunks[block - small_slots], acc);
 }
 
 /// Each block joins the chunks of one of the other subtrees.
@@ -96,7 +97,7 @@ __global__ void __launch_bounds__(chunk_method<Joining, const acc_t<Joining>*>::
   const acc* first = memory.chunks + ((cut.start(slot) >> chunk_log2) - ceil_shift(begin, chunk_log2));
   const acc joined =
       chunk_method<Joining, const acc*>::reduce(fold, first, pow2(stretch_cut::level_of(slot) - chunk_log2), 0);
-  if (threadIdx.x == 0) overwrite(memory.subtrees[slot], joined);
+  if (threadIdx.x == 0) gpu::publish(memory.subtrees[slot], joined);
 }
 
 /// Enqueues the reduction of `n > 0` items to `memory.subtrees`.

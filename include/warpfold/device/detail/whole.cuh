@@ -12,6 +12,7 @@
 #include <warpfold/device/detail/moments.cuh>
 #include <warpfold/gpu/abi.hpp>
 #include <warpfold/gpu/launch.cuh>
+#include <warpfold/gpu/publish.cuh>
 #include <warpfold/gpu/scratch.hpp>
 #include <warpfold/gpu/tuning.hpp>
 
@@ -28,7 +29,7 @@ __global__ void __launch_bounds__(chunk_method<Fold, Items>::max_threads)
   const std::int64_t begin = std::int64_t{blockIdx.x} << chunk_log2;
   if (begin >= n) {
     if constexpr (Fold::has_identity) {
-      if (gridDim.x == 1 && threadIdx.x == 0) store<side::in_kernel>(out, 0, empty_result(fold));
+      if (gridDim.x == 1 && threadIdx.x == 0) gpu::publish_result(out, empty_result(fold));
     }
     return;
   }
@@ -36,9 +37,9 @@ __global__ void __launch_bounds__(chunk_method<Fold, Items>::max_threads)
       chunk_method<Fold, Items>::reduce(fold, items + begin, smaller(n - begin, pow2(chunk_log2)), begin);
   if (threadIdx.x != 0) return;
   if (gridDim.x == 1) {
-    store<side::in_kernel>(out, 0, result_from(fold, acc));
+    gpu::publish_result(out, result_from(fold, acc));
   } else {
-    overwrite(partials[blockIdx.x], acc);
+    gpu::publish(partials[blockIdx.x], acc);
   }
 }
 

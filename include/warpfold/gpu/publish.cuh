@@ -1,0 +1,37 @@
+// Stores that write every byte. A plain store skips padding, and compute-sanitizer's initcheck then reports whoever
+// copies the value whole: a wide load, or the copy of a result to the host.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+#include <warpfold/core/access.hpp>
+#include <warpfold/core/cell.hpp>
+
+namespace warpfold::gpu {
+
+template <class T>
+__device__ void clear_bytes([[maybe_unused]] T& target) {
+  if constexpr (!std::is_scalar_v<T>) {
+    using word = std::conditional_t<alignof(T) % sizeof(unsigned) == 0, unsigned, unsigned char>;
+    // The barriers keep the zeros, which are of another type, between the accesses to `target` around them.
+    asm volatile("" ::: "memory");
+    auto* words = reinterpret_cast<word*>(&target);
+    for (std::size_t at = 0; at < sizeof(T); at += sizeof(word)) *words++ = 0;
+    asm volatile("" ::: "memory");
+  }
+}
+
+template <class T>
+__device__ void publish(T& target, T value) {  // NOLINT(performance-unnecessary-value-param): may alias
+  clear_bytes(target);
+  detail::overwrite(target, value);
+}
+
+/// Stores a call's only result.
+template <class Out, class Result>
+__device__ void publish_result(const Out& out, const Result& result) {
+  if constexpr (std::is_same_v<Out, Result*>) clear_bytes(*out);
+  detail::store<detail::side::in_kernel>(out, 0, result);
+}
+
+}  // namespace warpfold::gpu
