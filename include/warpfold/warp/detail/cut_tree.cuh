@@ -64,7 +64,9 @@ __device__ void cut_lanes(const Fold& fold, end_pieces<acc_t<Fold>>& mine, cell<
     const int middle = (lane & ~(2 * half - 1)) + half;
     const acc_t<Fold> left = gpu::shuffle_up(mask, mine.last.value, 1);
     if (lane == middle && continues) slot = fold(left, mine.first.value);
-    const acc_t<Fold> joined = gpu::shuffle(mask, slot.value, middle);
+    // A lane that does not exist would give bytes that are no accumulator.
+    const bool has_middle = mask == gpu::all_lanes || (mask >> middle & 1) != 0;
+    const acc_t<Fold> joined = gpu::shuffle(mask, slot.value, has_middle ? middle : lane);
     if (ahead >= half) mine.first = joined;
     if (behind >= half) mine.last = joined;
   }
