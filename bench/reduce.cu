@@ -9,6 +9,7 @@
 #include <warpfold/gpu/workspace.hpp>
 #include <warpfold/reducers.hpp>
 
+#include "../examples/support/keep_last.cuh"
 #include "support/compare.hpp"
 #include "support/items.cuh"
 
@@ -51,30 +52,10 @@ const auto cub_half_sum = [](auto&&... args) {
   return cub::DeviceReduce::TransformReduce(args..., cuda::std::plus<>{}, to_float{}, 0.0F, stream());
 };
 
-/// An output iterator that stores only what is written `to_go` places on.
-template <class T>
-struct keep_last {
-  using iterator_category = std::random_access_iterator_tag;
-  using value_type = T;
-  using difference_type = std::int64_t;
-  using pointer = void;
-  using reference = keep_last;
-
-  T* out;
-  std::int64_t to_go;
-
-  __host__ __device__ keep_last operator+(std::int64_t n) const { return {out, to_go - n}; }
-  __host__ __device__ keep_last operator[](std::int64_t n) const { return *this + n; }
-  __host__ __device__ keep_last& operator=(const T& value) {
-    if (to_go == 0) *out = value;
-    return *this;
-  }
-};
-
 /// CUB's `Reduce` does not keep order. Its fastest call that does is a scan, of which only the last result is stored.
 template <class Op>
 const auto cub_scan = [](void* scratch, std::size_t& bytes, auto in, auto* out, int n) {
-  const keep_last<std::decay_t<decltype(*out)>> last{out, n - 1};
+  const example::keep_last<std::decay_t<decltype(*out)>> last{out, n - 1};
   return cub::DeviceScan::InclusiveScan(scratch, bytes, in, last, Op{}, n, stream());
 };
 

@@ -12,7 +12,6 @@
 #include <cstdio>
 #include <cstring>
 #include <cub/device/device_scan.cuh>
-#include <iterator>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -22,6 +21,7 @@
 
 #include "support/example.cuh"
 #include "support/file.hpp"
+#include "support/keep_last.cuh"
 
 namespace wf = warpfold;
 
@@ -108,25 +108,6 @@ struct lift_block {
   __host__ __device__ effect operator()(const text_block& text) const { return parser.lift(text); }
 };
 
-/// An output iterator that drops all results but the last.
-struct keep_last {
-  using iterator_category = std::random_access_iterator_tag;
-  using value_type = effect;
-  using difference_type = std::int64_t;
-  using pointer = void;
-  using reference = keep_last;
-
-  effect* out;
-  std::int64_t to_go;
-
-  __host__ __device__ keep_last operator+(std::int64_t n) const { return {out, to_go - n}; }
-  __host__ __device__ keep_last operator[](std::int64_t n) const { return *this + n; }
-  __host__ __device__ keep_last& operator=(const effect& prefix) {
-    if (to_go == 0) *out = prefix;
-    return *this;
-  }
-};
-
 /// CUB's reduction may swap operands, so with CUB this takes a scan, of which only the last result is kept.
 bool time_beside_cub(const example::device_array<text_block>& blocks, parse parser, std::int64_t records) {
   const example::device_array<effect> out(1);
@@ -135,7 +116,7 @@ bool time_beside_cub(const example::device_array<text_block>& blocks, parse pars
   const auto scan = [&](void* scratch) {
     example::check(cub::DeviceScan::InclusiveScan(scratch, bytes,
                                                   thrust::make_transform_iterator(blocks.begin(), lift_block{parser}),
-                                                  keep_last{out.begin(), n - 1}, parser, n));
+                                                  example::keep_last<effect>{out.begin(), n - 1}, parser, n));
   };
   scan(nullptr);
   const example::device_array<char> scratch(bytes);
