@@ -48,13 +48,13 @@ __device__ T redux_instructions(unsigned mask, T mine) {
   }
 }
 
-/// False, for a reason that the compiler cannot see: no block has this size.
-__device__ inline bool never() {
-  unsigned size = blockDim.x * blockDim.y;
+/// False, since no grid is empty. The compiler can neither see that nor carry the answer over to another `value`.
+__device__ inline bool never(unsigned value) {
+  unsigned width = gridDim.x;
 #ifdef __CUDA_ARCH__
-  asm volatile("" : "+r"(size));
+  asm("" : "+r"(width));
 #endif
-  return size == 0x7fff;
+  return (value | width) == 0;
 }
 
 /// Joins the `mine` of all lanes in `mask`, which all call and all get the result. Requires `can_redux`.
@@ -62,9 +62,10 @@ template <detail::integer_join Join, class T>
 __device__ T redux(unsigned mask, T mine) {
   // Where ptxas 13.0 replaces a uniform branch around a `redux.sync` with a predicate, it gives the instruction the
   // wrong one, and the result is garbage. It cannot do that to a branch around a loop; this one runs once.
+  WARPFOLD_UNROLL_BY(1)  // A first round that was peeled off would be outside the loop.
   do {
     mine = redux_instructions<Join>(mask, mine);
-  } while (never());
+  } while (never(detail::convert<unsigned>(mine)));
   return mine;
 }
 
