@@ -18,20 +18,11 @@
 namespace warpfold {
 namespace detail {
 
-/// A trial on its way to the host.
-template <class Acc>
-using stored_trial = gpu::words<trial<Acc>>;
-
-template <class Acc>
-struct stored_findings {
-  stored_trial<Acc> of[law_count];
-};
-
 inline namespace WARPFOLD_ABI {
 
 /// A block is one warp, and tries one law, 32 trials at a time.
 template <class Fold, class Items, class Same>
-__global__ void try_laws(Fold fold, Items items, std::int64_t n, Same same, stored_findings<acc_t<Fold>>* found) {
+__global__ void try_laws(Fold fold, Items items, std::int64_t n, Same same, findings<acc_t<Fold>>* found) {
   gpu::await_earlier_kernels();
   const auto which = static_cast<law>(blockIdx.x);
   const std::int64_t usable = claims<Fold>(which) ? n : 0;
@@ -41,7 +32,7 @@ __global__ void try_laws(Fold fold, Items items, std::int64_t n, Same same, stor
     const law_vote vote = vote_on(mine.outcome);
     if (first != 0 && vote.outcome <= so_far) continue;
     so_far = vote.outcome;
-    if (gpu::lane() == vote.speaker) gpu::publish(found->of[blockIdx.x], from_bytes<stored_trial<acc_t<Fold>>>(mine));
+    if (gpu::lane() == vote.speaker) gpu::publish(found->of[blockIdx.x], mine);
     __syncwarp();  // A later speaker writes after this one.
   }
 }
@@ -65,11 +56,11 @@ law_report check_operator(const Range& in, const Reducer& reducer, Same same, co
   gpu::require_waitable(ctx.stream());
 
   gpu::scratch_layout layout;
-  const auto found = layout.add<stored_findings<acc_t<fold_type>>>(1);
+  const auto found = layout.add<findings<acc_t<fold_type>>>(1);
   const gpu::scratch scratch(layout, ctx);
   gpu::launch(try_laws<fold_type, decltype(input.first), Same>, {law_count, gpu::warp_size}, ctx.stream(), fold,
               input.first, input.length, same, scratch[found]);
-  return report_on<fold_type>(from_bytes<findings<acc_t<fold_type>>>(gpu::fetch(scratch[found], ctx.stream())));
+  return report_on<fold_type>(gpu::fetch(scratch[found], ctx.stream()));
 }
 
 /// Without `same`, floats are allowed their rounding, and all else must be `==`.
