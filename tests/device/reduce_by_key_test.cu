@@ -54,24 +54,43 @@ std::vector<int> digits(std::int64_t n) {
 }
 
 TEST(ReduceByKey, JoinsEachRunInOrderAtAnyLength) {
-  for (const std::int64_t n : lengths(70, scaled(1 << 14, 1 << 20))) {
+  for (const std::int64_t n : lengths(70, scaled(1 << 15, 1 << 20))) {
     SCOPED_TRACE(n);
     expect_intervals(digits(n));
   }
 }
 
+/// One for the kernel of short inputs, and one for that of long ones.
+std::vector<std::int64_t> both_kinds_of_length() { return {scaled(13001, 32767), scaled(40001, 2200001)}; }
+
 TEST(ReduceByKey, JoinsRunsOfAnyLengthWhereverTheyEnd) {
-  for (const auto& offsets : cuts_of(scaled(40001, 2200001))) expect_intervals(keys_of(offsets));
+  for (const std::int64_t n : both_kinds_of_length()) {
+    for (const auto& offsets : cuts_of(n)) expect_intervals(keys_of(offsets));
+  }
 }
 
 TEST(ReduceByKeyQuick, ReachesEveryKernel) {
   expect_intervals({});
   expect_intervals(digits(33));
   expect_intervals(keys_of({0, 1, 2, 700, 1024, 4000, 4001, 5000}));
+  expect_intervals(keys_of({0, 1, 2, 700, 2048, 9000, 9001, 33000}));
 }
 
-TEST(ReduceByKey, FloatSumsHaveTheBitsOfTheCutTreeAndOfTheHost) {
-  const std::int64_t n = scaled(40001, 2200001);
+// Under initcheck, this shows whether a tile leaves padding unwritten for the next kernel's wide loads.
+TEST(ReduceByKeyQuick, TakesAccumulatorsWithPadding) {
+  const std::vector<std::int64_t> offsets{0, 5, 20000, 33000};
+  const auto keys = keys_of(offsets);
+  const auto values = generate(33000, [](std::int64_t i) { return static_cast<std::int8_t>(i == 6000 ? 9 : 1); });
+  EXPECT_EQ(by_key(keys, values, 3, wf::max{}).values, (std::vector<std::int8_t>{1, 9, 1}));
+
+  const device_array<std::int8_t> best(3);
+  const device_array<std::int64_t> where(3);
+  wf::device::reduce_by_key(device_array<int>(keys), device_array<std::int8_t>(values), wf::range(discard{}, 3),
+                            wf::zip(best, where), wf::argmax{});
+  EXPECT_EQ(where.to_host(), (std::vector<std::int64_t>{0, 6000, 20000}));
+}
+
+void expect_float_sums(std::int64_t n) {
   const auto x = noise<float>(n);
   for (const auto& offsets : cuts_of(n)) {
     const auto keys = keys_of(offsets);
@@ -86,6 +105,10 @@ TEST(ReduceByKey, FloatSumsHaveTheBitsOfTheCutTreeAndOfTheHost) {
   }
 }
 
+TEST(ReduceByKey, FloatSumsHaveTheBitsOfTheCutTreeAndOfTheHost) {
+  for (const std::int64_t n : both_kinds_of_length()) expect_float_sums(n);
+}
+
 TEST(ReduceByKey, OneRunOverManyTilesHasTheBitsOfReduce) {
   const auto x = noise<float>(scaled(1 << 20, 1 << 25) + 77);
   EXPECT_TRUE(same_bits(by_key(std::vector<int>(x.size(), 7), x, 1, wf::sum{}).values[0], tree(x, add{})));
@@ -94,6 +117,7 @@ TEST(ReduceByKey, OneRunOverManyTilesHasTheBitsOfReduce) {
 #ifdef WARPFOLD_SIMULATOR
 TEST(ReduceByKey, DoesNotHangWhenTheLastBlockStartsFirstAndAlone) {
   const simt::scoped_schedule schedule({simt::default_seed(), 1, simt::block_order::reverse});
+  expect_intervals(digits(5000));
   expect_intervals(digits(150000));
   expect_intervals(keys_of({0, 5, 90000, 150000}));
 }
@@ -108,6 +132,11 @@ TEST(ReduceByKey, ReportsTheFirstKeyOfARunAndCountsItsItems) {
   const auto got = by_key(keys, keys, 2, wf::count{}, same_tens{});
   EXPECT_EQ(got.keys, (std::vector{10, 20}));
   EXPECT_EQ(got.values, (std::vector<std::int64_t>{3, 2}));
+
+  const auto many = generate(40000, [](std::int64_t i) { return static_cast<int>(i); });
+  const auto tens = by_key(many, many, 4000, wf::count{}, same_tens{});
+  EXPECT_EQ(tens.keys, generate(4000, [](std::int64_t i) { return static_cast<int>(10 * i); }));
+  EXPECT_EQ(tens.values, std::vector<std::int64_t>(4000, 10));
 }
 
 TEST(ReduceByKey, AKeyUnequalToItselfIsARunOfItsOwn) {
@@ -115,10 +144,10 @@ TEST(ReduceByKey, AKeyUnequalToItselfIsARunOfItsOwn) {
   EXPECT_EQ(by_key(keys, std::vector{5.0F, 6.0F, 7.0F}, 2, wf::sum{}).values, (std::vector{5.0F, 13.0F}));
 }
 
-/// Sees only the values 1 to 1,001, and only keys that are there.
+/// Sees only the values 1 to 40,001, and only keys that are there.
 struct guarded {
   __host__ __device__ int operator()(int a, int b) const {
-    forbid(a < 1 || b > 1001 || a >= b, "the operator saw garbage");
+    forbid(a < 1 || b > 40001 || a >= b, "the operator saw garbage");
     return b;
   }
 };
@@ -131,9 +160,12 @@ struct guarded_equal {
 };
 
 TEST(ReduceByKey, OperatorAndPredicateSeeRealItemsOnly) {
-  const auto keys = generate(1001, [](std::int64_t i) { return static_cast<int>(i / 400 + 1); });
-  const auto values = generate(1001, [](std::int64_t i) { return static_cast<int>(i + 1); });
-  EXPECT_EQ(by_key(keys, values, 3, guarded{}, guarded_equal{}).values, (std::vector{400, 800, 1001}));
+  for (const int n : {2501, 40001}) {
+    const int length = n / 3 + 1;
+    const auto keys = generate(n, [&](std::int64_t i) { return static_cast<int>(i / length + 1); });
+    const auto values = generate(n, [](std::int64_t i) { return static_cast<int>(i + 1); });
+    EXPECT_EQ(by_key(keys, values, 3, guarded{}, guarded_equal{}).values, (std::vector{length, 2 * length, n}));
+  }
 }
 
 using wide = blob<std::uint64_t, 128>;
@@ -154,22 +186,27 @@ TEST(ReduceByKey, TakesKeysAndValuesOfAKibibyte) {
 }
 
 TEST(ReduceByKey, TakesZippedKeysAndIndicesOfTheWholeInput) {
-  const device_array<std::int8_t> first(std::vector<std::int8_t>{1, 1, 1, 2, 2});
-  const device_array<double> second(std::vector{5.0, 5.0, 6.0, 6.0, 6.0});
-  const device_array<std::int8_t> out_first(3);
-  const device_array<wf::indexed<std::int64_t>> out(3);
-  EXPECT_EQ(wf::device::reduce_by_key(wf::zip(first, second), wf::range(computed<position>{}, 5),
-                                      wf::zip(out_first, wf::range(discard{}, 3)), out, wf::argmax{}),
-            3);
-  EXPECT_EQ(out_first.to_host(), (std::vector<std::int8_t>{1, 1, 2}));
-  EXPECT_EQ(out.at(0).index, 1);
-  EXPECT_EQ(out.at(2).index, 4);
+  for (const std::int64_t fifth : {1, 500, 9000}) {
+    const auto in_fifths = [&](const auto& parts) {
+      return generate(5 * fifth, [&](std::int64_t i) { return parts[i / fifth]; });
+    };
+    const device_array<std::int8_t> first(in_fifths(std::vector<std::int8_t>{1, 1, 1, 2, 2}));
+    const device_array<double> second(in_fifths(std::vector{5.0, 5.0, 6.0, 6.0, 6.0}));
+    const device_array<std::int8_t> out_first(3);
+    const device_array<wf::indexed<std::int64_t>> out(3);
+    EXPECT_EQ(wf::device::reduce_by_key(wf::zip(first, second), wf::range(computed<position>{}, 5 * fifth),
+                                        wf::zip(out_first, wf::range(discard{}, 3)), out, wf::argmax{}),
+              3);
+    EXPECT_EQ(out_first.to_host(), (std::vector<std::int8_t>{1, 1, 2}));
+    EXPECT_EQ(out.at(0).index, 2 * fifth - 1);
+    EXPECT_EQ(out.at(2).index, 5 * fifth - 1);
+  }
 }
 
-TEST(ReduceByKey, ShortOutputsAreFilledAndTheTrueCountIsReported) {
-  const auto offsets = offsets_with(9000, [](std::int64_t /*s*/) { return 900; });
+void expect_short_outputs_filled(std::int64_t n) {
+  const auto offsets = offsets_with(n, [&](std::int64_t /*s*/) { return n / 10; });
   const device_array<int> keys(keys_of(offsets));
-  const device_array<interval> values(intervals(9000));
+  const device_array<interval> values(intervals(n));
   const device_array<int> out_keys(10);
   const device_array<interval> out_values(10);
   const auto short_keys = wf::range(out_keys.begin(), 3);
@@ -185,6 +222,10 @@ TEST(ReduceByKey, ShortOutputsAreFilledAndTheTrueCountIsReported) {
     EXPECT_TRUE(run < 5 ? out_values.at(run) == between(offsets[run], offsets[run + 1])
                         : is_poison(out_values.at(run)));
   }
+}
+
+TEST(ReduceByKey, ShortOutputsAreFilledAndTheTrueCountIsReported) {
+  for (const std::int64_t n : {9000, 90000}) expect_short_outputs_filled(n);
 }
 
 TEST(ReduceByKey, RefusesBadArgumentsBeforeItWrites) {

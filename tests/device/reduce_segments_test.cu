@@ -93,6 +93,19 @@ TEST(ReduceSegmentsQuick, ReachesEveryKernel) {
   expect_intervals(5000, offsets);
 }
 
+// Under initcheck, this shows whether a tile leaves padding unwritten for the next kernel's wide loads.
+TEST(ReduceSegmentsQuick, TakesAccumulatorsWithPadding) {
+  const device_array<std::int8_t> values(
+      generate(20000, [](std::int64_t i) { return static_cast<std::int8_t>(i == 9000 ? 9 : 1); }));
+  const device_array<int> offsets(std::vector{0, 5, 19000, 20000});
+  const device_array<std::int8_t> best(3);
+  const device_array<std::int64_t> where(3);
+  wf::device::reduce_segments(values, offsets, best, wf::max{});
+  EXPECT_EQ(best.to_host(), (std::vector<std::int8_t>{1, 9, 1}));
+  wf::device::reduce_segments(values, offsets, wf::zip(best, where), wf::argmax{});
+  EXPECT_EQ(where.to_host(), (std::vector<std::int64_t>{0, 8995, 0}));
+}
+
 TEST(ReduceSegments, FloatSumsHaveTheBitsOfTheCutTreeAndOfTheHost) {
   const std::int64_t n = scaled(40001, 1100001);
   const auto x = noise<float>(n);

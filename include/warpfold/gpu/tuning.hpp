@@ -104,6 +104,14 @@ WARPFOLD_HOST_DEVICE constexpr occupancy runs_occupancy(std::size_t widest_input
   return widest_input <= 16 && acc_bytes <= 8 ? occupancy{512, 2} : occupancy{256, acc_bytes <= 32 ? 2 : 1};
 }
 
+/// A short by-key input has a kernel of its own if the 64 registers of a thread in its large blocks will do.
+WARPFOLD_HOST_DEVICE constexpr bool suits_short_runs(std::size_t widest_input, std::size_t acc_bytes) {
+  return widest_input <= 16 && acc_bytes <= 16;
+}
+
+/// The pairs of keys that a thread of that kernel has in flight at once.
+WARPFOLD_HOST_DEVICE constexpr int short_runs_batch(std::size_t key_bytes) { return key_bytes <= 8 ? 8 : 4; }
+
 /// Segment tiles wait for no other, so several small blocks hide each other's barriers best. They stay within the
 /// 48 KiB of shared memory that every GPU has.
 WARPFOLD_HOST_DEVICE constexpr occupancy segments_occupancy(std::size_t item_bytes, std::size_t acc_bytes) {

@@ -19,12 +19,11 @@ using tile_word = unsigned long long;
 /// Its words must be zero before the first tile starts.
 struct look_back {
   tile_word* counts;
-  /// Null if there is only one tile.
   tile_word* tickets;
 
-  /// One thread calls each of these three. Tickets count from 0; `taken` is how many this block has had.
-  __device__ int take_ticket(int taken) const {
-    return tickets == nullptr ? taken : static_cast<int>(atomic(*tickets).fetch_add(1, cuda::memory_order_relaxed));
+  /// One thread calls each of these three. Tickets count from 0.
+  __device__ int take_ticket() const {
+    return static_cast<int>(atomic(*tickets).fetch_add(1, cuda::memory_order_relaxed));
   }
   __device__ void publish_own(std::int64_t tile, int heads) const {
     atomic(counts[tile]).store(encode(heads, own), cuda::memory_order_relaxed);

@@ -4,10 +4,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <warpfold/core/bits.hpp>
 #include <warpfold/device/detail/crossings.cuh>
 #include <warpfold/device/detail/look_back.cuh>
 #include <warpfold/device/detail/runs_block.cuh>
+#include <warpfold/device/detail/short_runs.cuh>
 #include <warpfold/gpu/abi.hpp>
 #include <warpfold/gpu/launch.cuh>
 #include <warpfold/gpu/per_device.hpp>
@@ -27,32 +29,28 @@ __global__ void __launch_bounds__(Job::occupancy.threads,
   block.run(tiles_ahead);
 }
 
-/// The launches that reduce `n` items by key.
+/// The launches for an input of any length.
 template <class Job>
-class runs_plan {
+class run_tiles_plan {
  public:
   /// Adds what it needs to `layout`.
-  runs_plan(std::int64_t n, gpu::scratch_layout& layout)
+  run_tiles_plan(std::int64_t n, gpu::scratch_layout& layout)
       : tiling_(choose_tiling(n)),
         crossings_(tiling_.tiles, n * static_cast<std::int64_t>(Job::item_bytes), layout),
         words_(layout.add<tile_word>(word_count())) {}
 
   void enqueue(const Job& job, const gpu::scratch_view& scratch, cudaStream_t stream) const {
     tile_word* counts = scratch[words_];
-    tile_word* tickets = nullptr;
-    if (word_count() > 0) {
-      constexpr int threads = gpu::tuning::chunk_threads;
-      gpu::launch(clear_words<tile_word>, {ceil_div<std::int64_t>(word_count(), threads), threads}, stream, counts,
-                  word_count());
-      tickets = counts + tiling_.tiles - 1;
-    }
+    constexpr int threads = gpu::tuning::chunk_threads;
+    gpu::launch(clear_words<tile_word>, {ceil_div<std::int64_t>(word_count(), threads), threads}, stream, counts,
+                word_count());
+    tile_word* tickets = counts + tiling_.tiles - 1;
     const std::int64_t resident = std::int64_t{gpu::device_attribute(cudaDevAttrMultiProcessorCount)} *
                                   Job::occupancy.threads * Job::occupancy.blocks / tiling_.threads;
     const auto tiles_ahead = static_cast<int>(gpu::tuning::prefetch_bytes / tiling_.items() / Job::item_bytes);
     crossings_.enqueue(job.fold, job.out_values, scratch, stream, [&](const auto& batch) {
       gpu::launch(reduce_run_tiles<Job>, {smaller(batch.count, resident), tiling_.threads, tiling_.shared_bytes},
-                  stream, job, batch, look_back{counts, tickets}, tiles_ahead);
-      if (tickets != nullptr) ++tickets;
+                  stream, job, batch, look_back{counts, tickets++}, tiles_ahead);
     });
   }
 
@@ -70,13 +68,33 @@ class runs_plan {
   }
 
   /// A count for each tile that has a successor, and a ticket counter for each batch.
-  [[nodiscard]] std::int64_t word_count() const {
-    return tiling_.tiles == 1 ? 0 : tiling_.tiles - 1 + crossings_.batches();
-  }
+  [[nodiscard]] std::int64_t word_count() const { return tiling_.tiles - 1 + crossings_.batches(); }
 
   tiling_type tiling_;
   crossings_plan<typename Job::fold_type, typename Job::out_values_type> crossings_;
   gpu::scratch_array<tile_word> words_;
+};
+
+/// The launches that reduce `n` items by key.
+template <class Job>
+class runs_plan {
+ public:
+  /// Adds what it needs to `layout`.
+  runs_plan(std::int64_t n, gpu::scratch_layout& layout) {
+    if (!Job::has_short_kernel || n > short_runs_items) tiles_.emplace(n, layout);
+  }
+
+  void enqueue(const Job& job, const gpu::scratch_view& scratch, cudaStream_t stream) const {
+    if (tiles_) {
+      tiles_->enqueue(job, scratch, stream);
+    } else if constexpr (Job::has_short_kernel) {
+      const tiling<short_runs_shared<Job>, 1> cut(job.n, short_runs_threads);
+      gpu::launch(reduce_short_runs<Job>, {cut.tiles, cut.threads, cut.shared_bytes}, stream, job);
+    }
+  }
+
+ private:
+  std::optional<run_tiles_plan<Job>> tiles_;
 };
 
 }  // namespace WARPFOLD_ABI

@@ -1,47 +1,19 @@
 // A block reduces the runs of tile after tile.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <warpfold/block/detail/cut_tile.cuh>
 #include <warpfold/core/access.hpp>
 #include <warpfold/core/bits.hpp>
-#include <warpfold/core/keys.hpp>
-#include <warpfold/core/range.hpp>
 #include <warpfold/device/detail/crossings.cuh>
 #include <warpfold/device/detail/look_back.cuh>
+#include <warpfold/device/detail/runs_job.cuh>
 #include <warpfold/gpu/prefetch.cuh>
+#include <warpfold/gpu/publish.cuh>
 #include <warpfold/gpu/shared_array.cuh>
 #include <warpfold/gpu/tuning.hpp>
 
 namespace warpfold::detail {
-
-/// The arguments of a by-key call.
-template <class Fold, class Keys, class Values, class OutKeys, class OutValues, class OutCount, class Equal>
-struct runs_job {
-  using fold_type = Fold;
-  using out_values_type = OutValues;
-  using key_type = value_t<Keys>;
-  static constexpr std::size_t item_bytes = sizeof(key_type) + sizeof(value_t<Values>);
-  static constexpr std::size_t widest_input = larger(sizeof(key_type), sizeof(value_t<Values>));
-  static constexpr int thread_items = gpu::tuning::cut_items_for(widest_input, sizeof(acc_t<Fold>));
-  static constexpr auto occupancy = gpu::tuning::runs_occupancy(widest_input, sizeof(acc_t<Fold>));
-  static constexpr bool stages_keys = sizeof(key_type) <= gpu::tuning::staged_key_bytes;
-
-  Fold fold;
-  Keys keys;
-  Values values;
-  std::int64_t n;
-  iterator_range<OutKeys> out_keys;
-  iterator_range<OutValues> out_values;
-  OutCount out_count;
-  mutable Equal equal;
-
-  __device__ key_type key(std::int64_t i) const { return read<side::in_kernel>(keys, i); }
-  __device__ bool parts(const key_type& previous, const key_type& next) const {
-    return !same_run<side::in_kernel>(equal, previous, next);
-  }
-};
 
 /// A tile that waits in shared memory. Tiles are numbered within their batch.
 struct reduced_tile {
@@ -91,7 +63,7 @@ class runs_block {
       : job_(job), batch_(batch), peers_(peers), shared_(layout, static_cast<int>(blockDim.x)) {}
 
   __device__ void run(int tiles_ahead) {
-    if (thread() == 0) note() = {{-1, 0, false}, 0, peers_.take_ticket(0), false};
+    if (thread() == 0) note() = {{-1, 0, false}, 0, peers_.take_ticket(), false};
     while (true) {
       __syncthreads();  // The ticket is there, and so are the earlier tile's warp nodes.
       const int tile = note().ticket;
@@ -113,7 +85,7 @@ class runs_block {
       if (tile >= batch_.count) return;
       __syncthreads();  // The earlier tile has left shared memory.
 
-      const int ticket = thread() == 0 ? peers_.take_ticket(1) : 0;
+      const int ticket = thread() == 0 ? peers_.take_ticket() : 0;
       keep_runs(keys, heads);
       const std::int64_t index = origin_of(tile) + thread() * n;
       const auto lift = [&](int i) { return lift_item(job_.fold, values[i], index + i); };
@@ -122,6 +94,7 @@ class runs_block {
       if (thread() == 0) {
         note().earlier = {tile, runs, note().last_run_leaves};
         note().ticket = ticket;
+        gpu::clear_bytes(batch_.nodes[tile]);  // Two warps fill it in after the barrier, and neither its padding.
       }
     }
   }

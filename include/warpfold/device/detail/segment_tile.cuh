@@ -9,6 +9,7 @@
 #include <warpfold/core/offsets.hpp>
 #include <warpfold/device/detail/crossings.cuh>
 #include <warpfold/device/detail/segment_table.cuh>
+#include <warpfold/gpu/publish.cuh>
 #include <warpfold/gpu/shared_array.cuh>
 #include <warpfold/gpu/tuning.hpp>
 
@@ -70,7 +71,8 @@ class segments_tile {
     if (threadIdx.x < gpu::warp_size) {
       const end_pieces<acc> pieces = shared_.tree.join_warps(job_.fold, threads * Job::parts / gpu::warp_size);
       const std::int64_t leaving = is_idle() ? passes_through : share_.end - 1;
-      if (threadIdx.x == 0 && node != nullptr) *node = {pieces, leaves ? leaving : nothing_leaves};
+      if (threadIdx.x == 0 && node != nullptr)
+        gpu::publish(*node, crossing<acc>{pieces, leaves ? leaving : nothing_leaves});
     }
     if (is_idle()) return;
     __syncthreads();  // The slots are complete.
