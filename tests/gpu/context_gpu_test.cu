@@ -153,6 +153,22 @@ TEST(Workspace, LeavesNoAllocationInAGraph) {
   }
 }
 
+TEST(Workspace, IsReadyForACaptureAfterOneCallOfAnyLength) {
+  const auto x = noise<float>(1 << 18);
+  const device_array<float> in(x);
+  const stream on;
+  for (const std::int64_t length : lengths(1, 1 << 17)) {
+    const device_array<float> out(2);
+    wf::workspace workspace;
+    const auto sum_to = [&](float* to) {
+      wf::device::reduce_into(wf::range(in.begin(), length), to, wf::sum{}, {on, workspace});
+    };
+    sum_to(out.begin());
+    graph(on, [&] { sum_to(out.begin() + 1); }).run();
+    EXPECT_TRUE(same_bits(out.to_host(), std::vector(2, tree(x.data(), length, add{})))) << length;
+  }
+}
+
 TEST(Workspace, ThrowsIfItMustGrowInACapture) {
   const job sum;
   const stream on;

@@ -24,7 +24,7 @@ inline namespace WARPFOLD_ABI {
 template <class Fold, class Items, class Length, class Out>
 void enqueue_whole(const Fold& fold, const Items& items, const Length& length, const Out& out, const context& ctx) {
   gpu::scratch_layout layout;
-  const whole_plan<Fold, Items> plan(length.capacity, layout);
+  const whole_plan<Fold, Items> plan(length.capacity, layout, ctx.has_allocator());
   const gpu::scratch scratch(layout, ctx);
   plan.enqueue(fold, items, length, out, scratch, ctx.stream());
 }

@@ -56,12 +56,14 @@ WARPFOLD_HOST_DEVICE constexpr int lone_block_threads(std::size_t item_bytes, st
   return item_bytes <= 32 && acc_bytes <= 16 ? 1024 : chunk_threads;
 }
 
-/// Up to this many tiles a warp, one block beats paying for a second launch.
+/// Up to this many tiles a warp, one block beats the host's cost of a second launch. A graph has no such cost, and
+/// there the limit is one tile.
 inline constexpr int lone_block_tiles = 2;
 
-/// Enough chunks that the last wave is short; few enough that one block joins them in a moment.
-WARPFOLD_HOST_DEVICE constexpr int max_chunks_log2(std::size_t acc_bytes) {
-  return acc_bytes <= 8 ? 14 : (acc_bytes <= 64 ? 13 : 11);
+/// Enough chunks that the last wave is short; few enough that one block joins them in a moment. Small items
+/// with a wide accumulator leave no time to spare for more blocks' joins.
+WARPFOLD_HOST_DEVICE constexpr int max_chunks_log2(std::size_t item_bytes, std::size_t acc_bytes) {
+  return acc_bytes <= (item_bytes < 4 ? 8 : 16) ? 14 : (acc_bytes <= 64 ? 13 : 11);
 }
 
 /// The accumulator bytes that a warp passes through the block's shared buffer in one round.
@@ -168,8 +170,9 @@ inline constexpr int line_warps_log2 = 17;
 inline constexpr int line_blocks_log2 = 14;
 inline constexpr int unsplit_line_tiles_log2 = 2;
 
-/// This many warps share a piece of strided lines. More would leave a block only one cache line of each row.
-inline constexpr int line_team_log2 = 2;
+/// This many warps share a piece of strided lines. More would leave a block only one cache line of each row, but in a
+/// pass of few tiles they can save a further pass.
+constexpr int line_team_log2(int all_tiles_log2) { return all_tiles_log2 <= 12 ? 3 : 2; }
 
 /// Every pass shortens the lines by at least this much, even if a tile holds only one item of each.
 inline constexpr int min_piece_log2 = 4;

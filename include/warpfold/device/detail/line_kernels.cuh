@@ -155,8 +155,7 @@ __device__ void weave_strided_lines(const Job& job, const weave& shape, const st
     if (!leads || member != 0) return;
     const int members = at_most(ceil_shift(rest, share_log2), 1 << shares.team_log2);
     job.deliver(line, piece,
-                short_tree<1 << gpu::tuning::line_team_log2>(
-                    job.fold, [&](int i) { return *total_of(gpu::warp_rank() + i); }, members));
+                short_tree<warps>(job.fold, [&](int i) { return *total_of(gpu::warp_rank() + i); }, members));
   } else {
     tile_stack<acc> tiles;
     build(tiles);

@@ -62,10 +62,11 @@ line_pass<acc_t<Fold>, Lines> plan_strided(const Lines& lines) {
       ceil_shift(lines.count, abreast_log2)};
   const int tile_log2 = pass.shape.packs_log2 + log2_of<tile::pack_items>;
   const int line_tiles_log2 = ceil_log2(ceil_shift(lines.length, tile_log2));
-  const int team_log2 = shares_stacks<acc_t<Fold>> ? gpu::tuning::line_team_log2 : 0;
+  const int all_tiles_log2 = line_tiles_log2 + ceil_log2(pass.line_sets);
+  const int team_log2 = shares_stacks<acc_t<Fold>> ? gpu::tuning::line_team_log2(all_tiles_log2) : 0;
 
   // Warps take few tiles each: those that run long drift apart, and no longer share pages and cache lines.
-  int tiles_log2 = larger(line_tiles_log2 + ceil_log2(pass.line_sets) - gpu::tuning::line_warps_log2, 0) + team_log2;
+  int tiles_log2 = larger(all_tiles_log2 - gpu::tuning::line_warps_log2, 0) + team_log2;
   // But the partials must stay small beside the input, unless they are small anyway.
   constexpr auto acc_bytes = static_cast<std::int64_t>(sizeof(acc_t<Fold>));
   const int frugal_log2 =

@@ -51,7 +51,9 @@ class stretch_cut {
 /// Device memory for the reduction of one stretch.
 template <class Acc>
 struct subtree_memory {
-  static constexpr std::int64_t max_chunks = pow2(gpu::tuning::max_chunks_log2(sizeof(Acc)));
+  /// What suits items of any size.
+  static constexpr int max_chunks_log2 = gpu::tuning::max_chunks_log2(1, sizeof(Acc));
+  static constexpr std::int64_t max_chunks = pow2(max_chunks_log2);
 
   const std::int64_t* begin;  ///< The position of the stretch in the whole input.
   Acc* chunks;                ///< Room for `max_chunks`.
@@ -107,7 +109,7 @@ void enqueue_subtrees(const Fold& fold, const Items& items, std::int64_t n, cons
   using method = chunk_method<Fold, Items>;
   using joining = chunk_method<joining_fold<Fold>, const acc_t<Fold>*>;
   const int chunk_log2 = larger(log2_of<method::threads / gpu::warp_size * method::warp_items>,
-                                ceil_log2(n) - gpu::tuning::max_chunks_log2(sizeof(acc_t<Fold>)));
+                                ceil_log2(n) - subtree_memory<acc_t<Fold>>::max_chunks_log2);
   const std::int64_t chunks = n >> chunk_log2;
   const int slots = 2 * (floor_log2(n) + 1);
   const int small_slots = smaller(slots, 2 * chunk_log2);

@@ -14,6 +14,7 @@
 #include <warpfold/gpu/launch.cuh>
 #include <warpfold/gpu/publish.cuh>
 #include <warpfold/gpu/scratch.hpp>
+#include <warpfold/gpu/stream.hpp>
 #include <warpfold/gpu/tuning.hpp>
 
 namespace warpfold::detail {
@@ -50,14 +51,16 @@ class whole_plan {
   using acc = acc_t<Fold>;
 
  public:
-  /// Adds what it needs to `layout`.
-  whole_plan(std::int64_t capacity, gpu::scratch_layout& layout) {
-    constexpr int lone_items =
-        method::max_threads / gpu::warp_size * method::warp_items * gpu::tuning::lone_block_tiles;
-    if (capacity <= lone_items) return;
+  /// Adds what it needs to `layout`. With `scratch_is_at_hand`, using some adds no allocation to a graph.
+  whole_plan(std::int64_t capacity, gpu::scratch_layout& layout, bool scratch_is_at_hand = false) {
+    constexpr int tile_a_warp = method::max_threads / gpu::warp_size * method::warp_items;
+    lone_unless_captured_ = capacity <= tile_a_warp * gpu::tuning::lone_block_tiles;
+    // The scratch is planned either way, so that a call before a capture makes a workspace large enough for it.
+    if (capacity <= tile_a_warp || (lone_unless_captured_ && !scratch_is_at_hand)) return;
     while (threads_ > gpu::tuning::min_chunk_threads && capacity / block_items() < gpu::tuning::min_chunks)
       threads_ /= 2;
-    chunk_log2_ = larger(floor_log2(block_items()), ceil_log2(capacity) - gpu::tuning::max_chunks_log2(sizeof(acc)));
+    constexpr int max_chunks_log2 = gpu::tuning::max_chunks_log2(sizeof(value_t<Items>), sizeof(acc));
+    chunk_log2_ = larger(floor_log2(block_items()), ceil_log2(capacity) - max_chunks_log2);
     chunks_ = ceil_shift(capacity, chunk_log2_);
     partials_ = layout.add<acc>(chunks_);
   }
@@ -65,7 +68,9 @@ class whole_plan {
   template <class Length, class Out>
   void enqueue(const Fold& fold, const Items& items, const Length& length, const Out& out,
                const gpu::scratch_view& scratch, cudaStream_t stream) const {
-    if (chunks_ == 1) return launch_lone_block(fold, items, length, length.capacity, out, stream);
+    if (chunks_ == 1 || (lone_unless_captured_ && !gpu::is_capturing(stream))) {
+      return launch_lone_block(fold, items, length, length.capacity, out, stream);
+    }
     acc* partials = scratch[partials_];
     gpu::launch(reduce_chunks<Fold, Items, Length, Out>, {chunks_, threads_}, stream, fold, items, length, chunk_log2_,
                 partials, out);
@@ -91,6 +96,7 @@ class whole_plan {
 
   [[nodiscard]] int block_items() const { return threads_ / gpu::warp_size * method::warp_items; }
 
+  bool lone_unless_captured_;
   int threads_ = method::threads;
   int chunk_log2_ = unbounded_log2;
   std::int64_t chunks_ = 1;
