@@ -164,9 +164,24 @@ TEST(Workspace, IsReadyForACaptureAfterOneCallOfAnyLength) {
       wf::device::reduce_into(wf::range(in.begin(), length), to, wf::sum{}, {on, workspace});
     };
     sum_to(out.begin());
-    graph(on, [&] { sum_to(out.begin() + 1); }).run();
+    const graph captured(on, [&] { sum_to(out.begin() + 1); });
+    EXPECT_EQ(captured.nodes(), length <= 1 << 15 ? 1U : 2U) << length;
+    captured.run();
     EXPECT_TRUE(same_bits(out.to_host(), std::vector(2, tree(x.data(), length, add{})))) << length;
   }
+}
+
+TEST(Workspace, IsReadyForACaptureAfterTheWaitingCall) {
+  using wide = blob<std::uint64_t, 128>;
+  const auto x = generate(400, wide::make);
+  const device_array<wide> in(x);
+  const device_array<wide> out(1);
+  const stream on;
+  wf::workspace workspace;
+  const wide waited = wf::device::reduce(in, twist{}, {on, workspace});
+  graph(on, [&] { wf::device::reduce_into(in, out.begin(), twist{}, {on, workspace}); }).run();
+  EXPECT_TRUE(same_bits(waited, loop(x, 0, 400, twist{})));
+  EXPECT_TRUE(same_bits(out.at(0), waited));
 }
 
 TEST(Workspace, ThrowsIfItMustGrowInACapture) {

@@ -23,15 +23,15 @@ inline namespace WARPFOLD_ABI {
 
 template <class Fold, class Items, class Length, class Out>
 void enqueue_whole(const Fold& fold, const Items& items, const Length& length, const Out& out, const context& ctx) {
-  gpu::scratch_layout layout;
-  const whole_plan<Fold, Items> plan(length.capacity, layout, ctx.has_allocator());
+  gpu::scratch_layout layout(ctx.has_workspace());
+  const whole_plan<Fold, Items> plan(length.capacity, layout);
   const gpu::scratch scratch(layout, ctx);
   plan.enqueue(fold, items, length, out, scratch, ctx.stream());
 }
 
 template <class Fold, class Items>
 result_t<Fold> await_whole(const Fold& fold, const Items& items, std::int64_t n, const context& ctx) {
-  gpu::scratch_layout layout;
+  gpu::scratch_layout layout(ctx.has_workspace());
   const whole_plan<Fold, Items> plan(n, layout);
   const auto result = layout.add<result_t<Fold>>(1);
   const gpu::scratch scratch(layout, ctx);
@@ -42,7 +42,7 @@ result_t<Fold> await_whole(const Fold& fold, const Items& items, std::int64_t n,
 template <class Fold, class Items>
 result_t<Fold> await_checked_whole(const Fold& fold, const Items& items, std::int64_t n, const context& ctx) {
   using checked = spot_checked_fold<Fold>;
-  gpu::scratch_layout layout;
+  gpu::scratch_layout layout(ctx.has_workspace());
   const whole_plan<checked, Items> plan(n, layout);
   const auto both = layout.add<checked_result<Fold>>(1);
   const gpu::scratch scratch(layout, ctx);

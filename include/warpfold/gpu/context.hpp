@@ -11,6 +11,8 @@
 
 namespace warpfold {
 
+class workspace;
+
 /// A stream, and optionally an allocator with `allocate(bytes, stream)` and `deallocate(pointer, bytes, stream)`.
 /// Without one, scratch comes from a stream-ordered pool of the library's own.
 class context {
@@ -25,7 +27,8 @@ class context {
 
   /// Refers to an allocator that is an lvalue, which must outlive the context; keeps one that is a temporary.
   template <class Allocator>
-  context(const context& stream, Allocator&& allocator) : stream_(stream.stream_) {
+  context(const context& stream, Allocator&& allocator)
+      : stream_(stream.stream_), has_workspace_(std::is_same_v<std::decay_t<Allocator>, workspace>) {
     using type = std::remove_reference_t<Allocator>;
     if constexpr (std::is_lvalue_reference_v<Allocator>) {
       allocator_ = {std::shared_ptr<void>{}, const_cast<std::remove_const_t<type>*>(std::addressof(allocator))};
@@ -43,6 +46,7 @@ class context {
 
   [[nodiscard]] cudaStream_t stream() const { return stream_; }
   [[nodiscard]] bool has_allocator() const { return allocate_ != nullptr; }
+  [[nodiscard]] bool has_workspace() const { return has_workspace_; }
 
   /// These two require `has_allocator()`.
   [[nodiscard]] void* allocate(std::size_t bytes, cudaStream_t on) const {
@@ -54,6 +58,7 @@ class context {
 
  private:
   cudaStream_t stream_ = nullptr;
+  bool has_workspace_ = false;
   std::shared_ptr<void> allocator_;
   void* (*allocate_)(void*, std::size_t, cudaStream_t) = nullptr;
   void (*deallocate_)(void*, void*, std::size_t, cudaStream_t) = nullptr;

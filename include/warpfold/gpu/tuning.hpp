@@ -106,7 +106,7 @@ WARPFOLD_HOST_DEVICE constexpr occupancy runs_occupancy(std::size_t widest_input
   return widest_input <= 16 && acc_bytes <= 8 ? occupancy{512, 2} : occupancy{256, acc_bytes <= 32 ? 2 : 1};
 }
 
-/// A short by-key input has a kernel of its own if the 64 registers of a thread in its large blocks will do.
+/// A short by-key input has a kernel of its own for these types. Its large blocks leave a thread only 64 registers.
 WARPFOLD_HOST_DEVICE constexpr bool suits_short_runs(std::size_t widest_input, std::size_t acc_bytes) {
   return widest_input <= 16 && acc_bytes <= 16;
 }

@@ -51,12 +51,12 @@ class whole_plan {
   using acc = acc_t<Fold>;
 
  public:
-  /// Adds what it needs to `layout`. With `scratch_is_at_hand`, using some adds no allocation to a graph.
-  whole_plan(std::int64_t capacity, gpu::scratch_layout& layout, bool scratch_is_at_hand = false) {
+  /// Adds what it needs to `layout`.
+  whole_plan(std::int64_t capacity, gpu::scratch_layout& layout) {
     constexpr int tile_a_warp = method::max_threads / gpu::warp_size * method::warp_items;
     lone_unless_captured_ = capacity <= tile_a_warp * gpu::tuning::lone_block_tiles;
     // The scratch is planned either way, so that a call before a capture makes a workspace large enough for it.
-    if (capacity <= tile_a_warp || (lone_unless_captured_ && !scratch_is_at_hand)) return;
+    if (capacity <= tile_a_warp || (lone_unless_captured_ && !layout.is_at_hand())) return;
     while (threads_ > gpu::tuning::min_chunk_threads && capacity / block_items() < gpu::tuning::min_chunks)
       threads_ /= 2;
     constexpr int max_chunks_log2 = gpu::tuning::max_chunks_log2(sizeof(value_t<Items>), sizeof(acc));
