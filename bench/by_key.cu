@@ -26,7 +26,7 @@ struct kept_memory {
   void deallocate(char* pointer, std::size_t bytes) { memory.deallocate(pointer, bytes, stream()); }
 };
 
-template <class Key, class Value, class Op, bool WithThrust>
+template <class Key, class Value, class Op>
 void run(benchmark::State& state, const buffer<Key>& keys) {
   const auto n = static_cast<int>(keys.size());
   const buffer<Value> values(n, random_item<Value>{});
@@ -43,12 +43,11 @@ void run(benchmark::State& state, const buffer<Key>& keys) {
   row.ours = [&] { wf::device::reduce_by_key_into(keys, values, our_keys, ours, runs.begin(), Op{}, stream()); };
   row.peers = {cub_peer("CUB", cub_call)};
   kept_memory memory;
-  if constexpr (WithThrust) {
-    row.peers.push_back({"Thrust", [&] {
-                           thrust::reduce_by_key(thrust::cuda::par_nosync(memory).on(stream()), keys.begin(),
-                                                 keys.begin() + n, values.begin(), their_keys.begin(), theirs.begin());
-                         }});
-  }
+  row.peers.push_back({"Thrust", [&] {
+                         thrust::reduce_by_key(thrust::cuda::par_nosync(memory).on(stream()), keys.begin(),
+                                               keys.begin() + n, values.begin(), their_keys.begin(), theirs.begin(),
+                                               cuda::std::equal_to<>{}, Op{});
+                       }});
   row.correct = [&] {
     return runs.at(0) == runs.at(1) && all_agree(our_keys, their_keys, runs.at(0)) &&
            all_agree(ours, theirs, runs.at(0));
@@ -65,14 +64,14 @@ struct converted {
   __device__ Key operator()(std::int64_t i) const { return static_cast<Key>(keys[i]); }
 };
 
-template <class Key, class Value, class Op, bool WithThrust = false>
+template <class Key, class Value, class Op>
 void add_run_lengths(const std::string& types) {
   constexpr std::int64_t n = 1 << 28;
   constexpr double infinity = std::numeric_limits<double>::infinity();
   for (const auto& run_length :
        {std::pair{"1.11", 1.11}, {"4", 4}, {"32", 32}, {"1024", 1024}, {"1e6", 1e6}, {"all", infinity}}) {
     add_row("by key/" + types + "/run " + run_length.first, [mean = run_length.second](benchmark::State& state) {
-      run<Key, Value, Op, WithThrust>(state, buffer<Key>(n, converted<Key>{keys_with_mean_run(n, mean)->begin()}));
+      run<Key, Value, Op>(state, buffer<Key>(n, converted<Key>{keys_with_mean_run(n, mean)->begin()}));
     });
   }
 }
@@ -86,14 +85,14 @@ template <class T>
 void add_digits(const std::string& type) {
   for (const std::int64_t n : {12345678, 19999}) {
     add_row("by key/digits " + type + "/" + std::to_string(n),
-            [n](benchmark::State& state) { run<T, T, cuda::std::plus<>, true>(state, buffer<T>(n, digit<T>{})); });
+            [n](benchmark::State& state) { run<T, T, cuda::std::plus<>>(state, buffer<T>(n, digit<T>{})); });
   }
 }
 
 const rows registered([] {
-  add_run_lengths<int, float, cuda::std::plus<>, true>("int float");
+  add_run_lengths<int, float, cuda::std::plus<>>("int float");
   add_run_lengths<std::int64_t, double, cuda::std::plus<>>("int64 double");
-  add_run_lengths<int, int, cuda::std::plus<>, true>("int int");
+  add_run_lengths<int, int, cuda::std::plus<>>("int int");
   add_run_lengths<int, affine, compose>("int affine");
   add_digits<int>("int");
   add_digits<float>("float");

@@ -1,6 +1,7 @@
 // The reducers with wide accumulators, in every shape and in a grid: each must have the host's bits.
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <cstdint>
 #include <cuda/std/mdspan>
 #include <utility>
@@ -57,6 +58,29 @@ TEST(WideReducers, WorkAlongAxesWhoseTilesHoldOneItemALine) {
       EXPECT_TRUE(same_bits(out.to_host(), want)) << height << " x " << width << ", axis " << axis;
     }
   }
+}
+
+TEST(Logsumexp, WorksByKeyBySegmentsAndAlongAnAxis) {
+  constexpr int lines = 11;
+  constexpr int length = 3000;
+  // A plain sum of exponentials would overflow.
+  const auto x = generate(lines * length, [](std::int64_t i) { return 1000 + hash(i) % 4096 / 512.0; });
+  const auto offsets = offsets_with(lines * length, [](std::int64_t /*s*/) { return length; });
+  const auto want = for_segments(offsets, [&](auto begin, auto end) {
+    long double sum = 0;
+    for (auto i = begin; i < end; ++i) sum += std::exp(static_cast<long double>(x[i] - 1000));
+    return static_cast<double>(1000 + std::log(sum));
+  });
+
+  const device_array<double> in(x);
+  const device_array<double> out(3 * lines);
+  const auto results = [&](int shape) { return wf::range(out.begin() + shape * lines, lines); };
+  wf::device::reduce_by_key(device_array<int>(keys_of(offsets)), in, wf::range(discard{}, lines), results(0),
+                            wf::logsumexp{});
+  wf::device::reduce_segments(in, device_array<std::int64_t>(offsets), results(1), wf::logsumexp{});
+  wf::device::reduce_axis(cuda::std::mdspan<double, cuda::std::dextents<int, 2>>(in.begin(), lines, length), 1,
+                          results(2), wf::logsumexp{});
+  for (int i = 0; i < 3 * lines; ++i) EXPECT_NEAR(out.at(i), want[i % lines], 1e-11) << i;
 }
 
 __global__ void describe(const double* in, double* out, statistics_type reducer,
