@@ -144,10 +144,11 @@ TEST(ReduceByKey, AKeyUnequalToItselfIsARunOfItsOwn) {
   EXPECT_EQ(by_key(keys, std::vector{5.0F, 6.0F, 7.0F}, 2, wf::sum{}).values, (std::vector{5.0F, 13.0F}));
 }
 
-/// Sees only the values 1 to 40,001, and only keys that are there.
+/// Sees only the values 1 to `last`, and only keys that are there.
 struct guarded {
+  int last;
   __host__ __device__ int operator()(int a, int b) const {
-    forbid(a < 1 || b > 40001 || a >= b, "the operator saw garbage");
+    forbid(a < 1 || b > last || a >= b, "the operator saw garbage");
     return b;
   }
 };
@@ -160,11 +161,11 @@ struct guarded_equal {
 };
 
 TEST(ReduceByKey, OperatorAndPredicateSeeRealItemsOnly) {
-  for (const int n : {2501, 40001}) {
-    const int length = n / 3 + 1;
+  for (const int n : {1001, 2501, 40001}) {
+    const int length = 2 * (n / 5);
     const auto keys = generate(n, [&](std::int64_t i) { return static_cast<int>(i / length + 1); });
     const auto values = generate(n, [](std::int64_t i) { return static_cast<int>(i + 1); });
-    EXPECT_EQ(by_key(keys, values, 3, guarded{}, guarded_equal{}).values, (std::vector{length, 2 * length, n}));
+    EXPECT_EQ(by_key(keys, values, 3, guarded{n}, guarded_equal{}).values, (std::vector{length, 2 * length, n}));
   }
 }
 
