@@ -3,10 +3,17 @@
 
 #include <cstdint>
 #include <warpfold/block/detail/stretch.cuh>
+#include <warpfold/core/bits.hpp>
 #include <warpfold/core/fold.hpp>
+#include <warpfold/gpu/lanes.cuh>
 #include <warpfold/gpu/tuning.hpp>
 
 namespace warpfold::detail {
+
+/// The size of a block that has a warp for each `warp_items` of `n` items: a power of two, up to `max_threads`.
+inline int threads_for(std::int64_t n, int warp_items, int max_threads) {
+  return at_most(pow2(ceil_log2(ceil_div<std::int64_t>(n, warp_items))) * gpu::warp_size, max_threads);
+}
 
 /// How a block reduces its chunk. A reducer with a better way than the tree specialises this.
 template <class Fold, class Items, class = void>

@@ -136,8 +136,7 @@ void enqueue_line_pass(const Fold& fold, const Items& items, const Pass& pass, c
       using method = chunk_method<Fold, Items>;
       const bool are_few = pieces == 1 && pass.lines.count <= gpu::tuning::few_lines;
       const int block_threads =
-          at_most(pow2(ceil_log2(ceil_div<std::int64_t>(pass.lines.length, method::warp_items))) * gpu::warp_size,
-                  are_few ? method::max_threads : method::threads);
+          threads_for(pass.lines.length, method::warp_items, are_few ? method::max_threads : method::threads);
       gpu::launch(reduce_lines_by_blocks<job_type>, {pass.lines.count * pieces, block_threads}, stream, job,
                   static_cast<unsigned>(pieces));
     }

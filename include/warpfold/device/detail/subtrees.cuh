@@ -116,9 +116,8 @@ void enqueue_subtrees(const Fold& fold, const Items& items, std::int64_t n, cons
   gpu::launch(reduce_aligned_chunks<Fold, Items>, {small_slots + chunks, method::threads}, stream, fold, items, n,
               chunk_log2, small_slots, memory);
   if (chunks == 0) return;
-  const std::int64_t warps = pow2(ceil_log2(ceil_div<std::int64_t>(chunks, joining::warp_items)));
   gpu::launch(join_aligned_chunks<joining_fold<Fold>>,
-              {slots - small_slots, at_most(warps * gpu::warp_size, joining::max_threads)}, stream,
+              {slots - small_slots, threads_for(chunks, joining::warp_items, joining::max_threads)}, stream,
               joining_fold<Fold>{fold}, n, chunk_log2, memory);
 }
 

@@ -88,10 +88,9 @@ class whole_plan {
     // A warp for each row if there are enough, else for each tile.
     constexpr int row_items = tile_shape<AnyFold, AnyItems>::row_items;
     const bool by_rows = capacity <= gpu::tuning::lone_block_rows * row_items;
-    const std::int64_t warps =
-        pow2(ceil_log2(ceil_div<std::int64_t>(capacity, by_rows ? row_items : lone::warp_items)));
-    gpu::launch(reduce_chunks<AnyFold, AnyItems, Length, Out>, {1, at_most(warps * gpu::warp_size, lone::max_threads)},
-                stream, fold, items, length, unbounded_log2, nullptr, out);
+    const int threads = threads_for(capacity, by_rows ? row_items : lone::warp_items, lone::max_threads);
+    gpu::launch(reduce_chunks<AnyFold, AnyItems, Length, Out>, {1, threads}, stream, fold, items, length,
+                unbounded_log2, nullptr, out);
   }
 
   [[nodiscard]] int block_items() const { return threads_ / gpu::warp_size * method::warp_items; }
