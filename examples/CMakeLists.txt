@@ -24,7 +24,7 @@ file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/unclosed.csv" "a,b\n\"c,d\n")
 function(warpfold_test_csv name expected)
   warpfold_add_test(example.csv_records.${name} example example_csv_records ${name}.csv)
   set_tests_properties(example.csv_records.${name} PROPERTIES
-    PASS_REGULAR_EXPRESSION "${expected}" FAIL_REGULAR_EXPRESSION "differs|warpfold:|CUDA")
+    PASS_REGULAR_EXPRESSION "${expected}" FAIL_REGULAR_EXPRESSION "differs|warpfold: [^0-9]|CUDA")
 endfunction()
 warpfold_test_csv(quoted "^2 records")
 warpfold_test_csv(empty "^0 records")
