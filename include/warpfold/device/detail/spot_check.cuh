@@ -2,10 +2,8 @@
 // beside the result, so it costs no launch, copy or wait.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <warpfold/core/bits.hpp>
-#include <warpfold/core/cell.hpp>
 #include <warpfold/core/law_trial.hpp>
 #include <warpfold/device/detail/law_vote.cuh>
 #include <warpfold/device/detail/whole.cuh>
@@ -18,9 +16,8 @@ namespace warpfold::detail {
 template <class Fold>
 struct checked_result {
   using result_type = result_t<Fold>;
-  static constexpr std::size_t alignment = larger(alignof(result_type), sizeof(std::uint32_t));
-  struct found_type {
-    std::uint32_t words[ceil_div(sizeof(trial<acc_t<Fold>>), alignment) * alignment / 4];
+  struct alignas(larger(alignof(result_type), alignof(trial<acc_t<Fold>>))) found_type {
+    trial<acc_t<Fold>> value;
   };
 
   unsigned char found[sizeof(found_type)];
@@ -47,9 +44,7 @@ struct chunk_method<spot_checked_fold<Fold>, Items> : chunk_method<Fold, Items> 
     // The last warp is free while the first joins the warps and stores the result.
     if (index == 0 && gpu::warp_rank() == gpu::block_size() / gpu::warp_size - 1) {
       const auto mine = spot_trial<side::in_kernel>(fold, items, checked.length, gpu::lane());
-      if (gpu::lane() == vote_on(mine.outcome).speaker) {
-        gpu::publish(*checked.found, from_bytes<typename spot_checked_fold<Fold>::found_type>(mine));
-      }
+      if (gpu::lane() == vote_on(mine.outcome).speaker) gpu::publish(*checked.found, {mine});
     }
     return acc;
   }
