@@ -33,22 +33,29 @@ std::vector<peer> cub_segments(const buffer<T>& in, const buffer<T>& out, Offset
   return {};
 }
 
+template <class Offset>
 struct between_offsets {
-  const int* offsets;
+  const Offset* offsets;
   __device__ stretch operator()(std::int64_t i) const { return {offsets[i], offsets[i + 1] - offsets[i], 1}; }
 };
 
-template <class T, class MakeOffsets>
+struct item_of {
+  const int* items;
+  __device__ int operator()(std::int64_t i) const { return items[i]; }
+};
+
+template <class T, class Offset = int, class MakeOffsets>
 void add_segments(const std::string& name, MakeOffsets make_offsets) {
   add_row("segments/" + name, [=](benchmark::State& state) {
-    const auto offsets = make_offsets();
+    const auto made = make_offsets();
+    const buffer<Offset> offsets(made->size(), item_of{made->begin()});
     const buffer<T> in(large, random_item<T>{});
-    const buffer<T> ours(offsets->size() - 1);
-    const buffer<T> theirs(offsets->size() - 1);
-    compare(state, {static_cast<double>(in.bytes() + offsets->bytes() + ours.bytes()),
-                    [&] { wf::device::reduce_segments(in, *offsets, ours, operator_for<T>{}, stream()); },
-                    cub_segments(in, theirs, offsets->begin()),
-                    [&] { return agree_with_loops(in, ours, between_offsets{offsets->begin()}); }});
+    const buffer<T> ours(offsets.size() - 1);
+    const buffer<T> theirs(offsets.size() - 1);
+    compare(state, {static_cast<double>(in.bytes() + offsets.bytes() + ours.bytes()),
+                    [&] { wf::device::reduce_segments(in, offsets, ours, operator_for<T>{}, stream()); },
+                    cub_segments(in, theirs, offsets.begin()),
+                    [&] { return agree_with_loops(in, ours, between_offsets<Offset>{offsets.begin()}); }});
   });
 }
 
@@ -134,6 +141,11 @@ const rows registered([] {
   }
   add_segment_rows<double>("double");
   add_segment_rows<affine>("affine");
+  for (const int mean : {4, 32, 4096}) {
+    const auto offsets = [=] { return offsets_with_mean(large, mean); };
+    add_segments<float, std::int64_t>("float/int64 offsets/mean " + std::to_string(mean), offsets);
+    add_segments<double, std::int64_t>("double/int64 offsets/mean " + std::to_string(mean), offsets);
+  }
 
   for (const bool of_rows : {true, false}) {
     for (const int width :

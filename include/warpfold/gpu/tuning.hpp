@@ -146,6 +146,11 @@ inline constexpr std::int64_t segment_group = 8192;
 /// The segments whose offsets a thread has in flight at once.
 inline constexpr int segment_batch = 4;
 
+/// The same while the thread also holds a tile's items. More would spill registers.
+WARPFOLD_HOST_DEVICE constexpr int tile_segment_batch(std::size_t offset_bytes, std::size_t acc_bytes) {
+  return acc_bytes > 16 ? 1 : (offset_bytes <= 4 ? segment_batch : segment_batch / 2);
+}
+
 /// As `prefetch_bytes`, for segments. From about 14 MiB on, lines are evicted before their use.
 inline constexpr std::int64_t segments_prefetch_bytes = std::int64_t{6} << 20;
 

@@ -71,8 +71,10 @@ class segments_tile {
     if (threadIdx.x < gpu::warp_size) {
       const end_pieces<acc> pieces = shared_.tree.join_warps(job_.fold, threads * Job::parts / gpu::warp_size);
       const std::int64_t leaving = is_idle() ? passes_through : share_.end - 1;
-      if (threadIdx.x == 0 && node != nullptr)
-        gpu::publish(*node, crossing<acc>{pieces, leaves ? leaving : nothing_leaves});
+      if (threadIdx.x == 0 && node != nullptr) {
+        gpu::clear_bytes(*node);  // `gpu::publish` would make the kernel spill for 8-byte accumulators.
+        *node = {pieces, leaves ? leaving : nothing_leaves};
+      }
     }
     if (is_idle()) return;
     __syncthreads();  // The slots are complete.
@@ -118,7 +120,8 @@ class segments_tile {
   /// offsets of several before it uses any.
   template <class Visit>
   __device__ void for_each_segment(bool skip_the_last, const Visit& visit) const {
-    constexpr int batch = sizeof(acc) <= 16 ? gpu::tuning::segment_batch : 1;
+    using offset = value_t<decltype(job_.table.offsets)>;
+    constexpr int batch = gpu::tuning::tile_segment_batch(sizeof(offset), sizeof(acc));
     const int thread = static_cast<int>(threadIdx.x);
     std::int64_t first = share_.begin + thread;
     int left = share_.front - thread;
@@ -128,7 +131,7 @@ class segments_tile {
       WARPFOLD_UNROLL_BY(1)
       for (; left > 0; first += batch * threads, left -= batch * threads) {
         const auto offsets = job_.table.offsets + first;
-        value_t<decltype(job_.table.offsets)> bounds[batch][2] = {};
+        offset bounds[batch][2] = {};
         WARPFOLD_UNROLL
         for (int k = 0; k < batch && k * threads < left; ++k) {
           bounds[k][0] = read<side::in_kernel>(offsets, k * threads);
