@@ -55,7 +55,7 @@ shared_limits& limits() {
 int dynamic_shared_limit(const void* kernel) {
   const std::lock_guard lock(limits().mutex);
   const auto found = limits().by_kernel.find(kernel);
-  return found == limits().by_kernel.end() ? default_shared_bytes : found->second;
+  return found == limits().by_kernel.end() ? default_shared_bytes - static_shared_bytes : found->second;
 }
 
 bool fits(dim3 shape, unsigned max_x, unsigned max_y, unsigned max_z) {
@@ -94,13 +94,14 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attr, const void* func) {
   *attr = {};
   attr->ptxVersion = attr->binaryVersion = 10 * compute_major;
   attr->maxThreadsPerBlock = max_block_threads;
+  attr->sharedSizeBytes = static_shared_bytes;
   attr->maxDynamicSharedSizeBytes = dynamic_shared_limit(func);
   return cudaSuccess;
 }
 
 cudaError_t cudaFuncSetAttribute(const void* func, cudaFuncAttribute attr, int value) {
   if (attr != cudaFuncAttributeMaxDynamicSharedMemorySize) return cudaSuccess;  // the others are hints
-  if (value < 0 || value > opt_in_shared_bytes) return refuse(cudaErrorInvalidValue);
+  if (value < 0 || value > opt_in_shared_bytes - static_shared_bytes) return refuse(cudaErrorInvalidValue);
   const std::lock_guard lock(limits().mutex);
   limits().by_kernel[func] = value;
   return cudaSuccess;

@@ -18,9 +18,6 @@ namespace warpfold::gpu {
 
 inline constexpr std::int64_t max_blocks = 0x7fffffff;
 
-/// The shared memory that a block gets without asking.
-inline constexpr std::size_t default_shared_bytes = std::size_t{48} << 10;
-
 /// `blocks`, or as many as a multiprocessor of the architecture being compiled can hold. For `__launch_bounds__`.
 __host__ __device__ constexpr int resident_blocks(int threads, int blocks) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
@@ -67,15 +64,28 @@ __device__ inline unsigned char* dynamic_shared() {
 
 inline namespace WARPFOLD_ABI {
 
+inline cudaFuncAttributes attributes_of(const void* kernel) {
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
+  return attributes;
+}
+
 /// Whether the code that the device runs has the wait of `await_earlier_kernels`. PTX from before sm_90 does not, even
 /// on a newer GPU. All kernels of this namespace were built for the same architectures, so one answers for all.
 inline bool kernels_await(const void* kernel) {
   static per_device<bool> answers;
-  return answers.get([&](int /*device*/) {
-    cudaFuncAttributes attributes{};
-    check(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
-    return attributes.ptxVersion >= 90;
-  });
+  return answers.get([&](int /*device*/) { return attributes_of(kernel).ptxVersion >= 90; });
+}
+
+/// Static shared memory counts against the same limits. Only the built kernel knows how much it has: a Debug build,
+/// or the user's operator, can add some.
+inline void allow_dynamic_shared(const void* kernel, std::size_t bytes) {
+  const cudaFuncAttributes attributes = attributes_of(kernel);
+  if (bytes <= static_cast<std::size_t>(attributes.maxDynamicSharedSizeBytes)) return;
+  // Always all there is, so that concurrent calls with other needs cannot undo each other.
+  const int room =
+      device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) - static_cast<int>(attributes.sharedSizeBytes);
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, room), "asking for shared memory");
 }
 
 /// Launches a kernel that starts with `await_earlier_kernels`. Its launch then overlaps the kernel before it.
@@ -83,12 +93,7 @@ template <class... Parameters, class... Args>
 void launch(void (*kernel)(Parameters...), const launch_shape& shape, cudaStream_t stream, const Args&... args) {
   if (shape.blocks > max_blocks) throw std::invalid_argument("warpfold: the input needs more blocks than a grid has");
   const auto* address = reinterpret_cast<const void*>(kernel);
-  if (shape.shared_bytes > default_shared_bytes) {
-    // Always the device's limit, so that concurrent calls with other needs cannot undo each other.
-    check(cudaFuncSetAttribute(address, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                               device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)),
-          "asking for shared memory");
-  }
+  if (shape.shared_bytes > 0) allow_dynamic_shared(address, shape.shared_bytes);
   cudaLaunchAttribute overlap{};
   overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   overlap.val.programmaticStreamSerializationAllowed = 1;

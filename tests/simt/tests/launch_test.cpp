@@ -93,13 +93,13 @@ TEST(SimtLaunch, ShapesThatAGpuRefusesAreRefused) {
   }
 }
 
-TEST(SimtLaunch, EachKernelOptsInToLargeSharedMemory) {
+TEST(SimtLaunch, EachKernelOptsInToLargeSharedMemoryAndHasAKibibyteOfStatic) {
   const auto attribute = cudaFuncAttributeMaxDynamicSharedMemorySize;
-  EXPECT_EQ(cudaFuncSetAttribute(opts_in, attribute, 227 * 1024 + 1), cudaErrorInvalidValue);
-  EXPECT_EQ(cudaFuncSetAttribute(opts_in, attribute, 227 * 1024), cudaSuccess);
-  EXPECT_EQ(try_launch({1, 1, 227 * 1024}, opts_in), cudaSuccess);
-  EXPECT_EQ(try_launch({1, 1, 48 * 1024}, nothing), cudaSuccess);
-  EXPECT_EQ(try_launch({1, 1, 48 * 1024 + 1}, nothing), cudaErrorInvalidValue);
+  EXPECT_EQ(cudaFuncSetAttribute(opts_in, attribute, 226 * 1024 + 1), cudaErrorInvalidValue);
+  EXPECT_EQ(cudaFuncSetAttribute(opts_in, attribute, 226 * 1024), cudaSuccess);
+  EXPECT_EQ(try_launch({1, 1, 226 * 1024}, opts_in), cudaSuccess);
+  EXPECT_EQ(try_launch({1, 1, 47 * 1024}, nothing), cudaSuccess);
+  EXPECT_EQ(try_launch({1, 1, 47 * 1024 + 1}, nothing), cudaErrorInvalidValue);
   EXPECT_EQ(cudaGetLastError(), cudaErrorInvalidValue);
 }
 

@@ -134,8 +134,7 @@ class rank_plan {
  private:
   template <class... Parameters>
   static void load(void (*kernel)(Parameters...)) {
-    cudaFuncAttributes unused{};
-    gpu::check(cudaFuncGetAttributes(&unused, reinterpret_cast<const void*>(kernel)), "loading a kernel");
+    gpu::attributes_of(reinterpret_cast<const void*>(kernel));
   }
 
   int rank_;

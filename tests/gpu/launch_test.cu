@@ -1,0 +1,39 @@
+// Launches of kernels that have both static and dynamic shared memory.
+#include <gtest/gtest.h>
+
+#include <cstddef>
+#include <warpfold/gpu/launch.cuh>
+
+#include "support/device.cuh"
+
+namespace {
+
+namespace gpu = warpfold::gpu;
+using namespace test;
+
+constexpr int threads = 256;
+
+/// Counts the block's threads through the static shared memory and through the end of the dynamic.
+__global__ void count_twice(std::size_t dynamic_bytes, int* count) {
+  gpu::await_earlier_kernels();
+  __shared__ int fixed[threads];
+  unsigned char* last = gpu::dynamic_shared() + dynamic_bytes - threads;
+  fixed[threadIdx.x] = 1;
+  last[threadIdx.x] = 1;
+  __syncthreads();
+  if (threadIdx.x != 0) return;
+  *count = 0;
+  for (int i = 0; i < threads; ++i) *count += fixed[i] + last[i];
+}
+
+// A block has 48 KiB without asking, of both kinds together. Every GPU has 64 KiB.
+TEST(Launch, LeavesRoomForStaticSharedMemory) {
+  for (const std::size_t kibibytes : {1, 48, 60, 1}) {
+    const std::size_t bytes = kibibytes << 10;
+    const device_array<int> count(1);
+    gpu::launch(count_twice, {1, threads, bytes}, nullptr, bytes, count.begin());
+    EXPECT_EQ(count.at(0), 2 * threads) << kibibytes << " KiB";
+  }
+}
+
+}  // namespace
