@@ -58,12 +58,6 @@ void run(benchmark::State& state, const buffer<Key>& keys) {
   compare(state, row);
 }
 
-template <class Key>
-struct converted {
-  const int* keys;
-  __device__ Key operator()(std::int64_t i) const { return static_cast<Key>(keys[i]); }
-};
-
 template <class Key, class Value, class Op>
 void add_run_lengths(const std::string& types) {
   constexpr std::int64_t n = 1 << 28;

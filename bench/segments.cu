@@ -39,16 +39,11 @@ struct between_offsets {
   __device__ stretch operator()(std::int64_t i) const { return {offsets[i], offsets[i + 1] - offsets[i], 1}; }
 };
 
-struct item_of {
-  const int* items;
-  __device__ int operator()(std::int64_t i) const { return items[i]; }
-};
-
 template <class T, class Offset = int, class MakeOffsets>
 void add_segments(const std::string& name, MakeOffsets make_offsets) {
   add_row("segments/" + name, [=](benchmark::State& state) {
     const auto made = make_offsets();
-    const buffer<Offset> offsets(made->size(), item_of{made->begin()});
+    const buffer<Offset> offsets(made->size(), converted<Offset>{made->begin()});
     const buffer<T> in(large, random_item<T>{});
     const buffer<T> ours(offsets.size() - 1);
     const buffer<T> theirs(offsets.size() - 1);

@@ -17,4 +17,11 @@ std::unique_ptr<buffer<int>> offsets_from(const buffer<int>& lengths, int n);
 /// The same for lengths that are uniform from 0 to `2 * mean`.
 std::unique_ptr<buffer<int>> offsets_with_mean(int n, int mean);
 
+/// Fills a buffer of another type from such keys or offsets.
+template <class T>
+struct converted {
+  const int* items;
+  __device__ T operator()(std::int64_t i) const { return static_cast<T>(items[i]); }
+};
+
 }  // namespace bench
