@@ -140,6 +140,9 @@ inline constexpr std::int64_t prefetch_bytes = std::int64_t{4} << 20;
 /// A tile without heads needs no look-back. One in this many does it anyway, so that no other has far to look.
 inline constexpr int look_back_period = 32;
 
+/// Memory idles while tiles search for their first segment. Four ways halve the trips; more cost too many loads.
+inline constexpr int segment_search_ways = 4;
+
 /// Segments that start in one tile beyond this many go to blocks of their own, this many each.
 inline constexpr std::int64_t segment_group = 8192;
 

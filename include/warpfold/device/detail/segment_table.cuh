@@ -26,15 +26,21 @@ struct segment_table {
   /// Empty segments at the very end belong to the last tile.
   __device__ std::int64_t tile_of(std::int64_t position) const { return smaller(position >> tile_log2, tiles - 1); }
 
-  /// The first segment of `[begin, end)` that starts at `position` or later, or `end`.
+  /// The first segment of `[begin, end)` that starts at `position` or later, or `end`. Each step loads `Ways - 1`
+  /// offsets at once. The checks for bad offsets rely on two things that hold even for those: the answer never falls
+  /// as `position` grows, and within the range `offset(answer - 1) < position <= offset(answer)`.
+  template <int Ways>
   __device__ std::int64_t first_from(std::int64_t position, std::int64_t begin, std::int64_t end) const {
+    static_assert(Ways >= 2 && Ways == pow2(log2_of<Ways>));
     while (begin < end) {
-      const std::int64_t middle = begin + (end - begin) / 2;
-      if (offset(middle) < position) {
-        begin = middle + 1;
-      } else {
-        end = middle;
+      const auto probe = [begin, width = end - begin](int k) { return begin + (width * k >> log2_of<Ways>); };
+      int first_not_below = Ways;
+      WARPFOLD_UNROLL
+      for (int k = Ways - 1; k > 0; --k) {
+        if (offset(probe(k)) >= position) first_not_below = k;
       }
+      if (first_not_below > 1) begin = probe(first_not_below - 1) + 1;
+      end = probe(first_not_below);
     }
     return begin;
   }
@@ -71,7 +77,8 @@ __global__ void find_first_segments(segment_table<Offsets> table) {
   if (tile == 0 || tile == table.tiles) {
     table.first_segment[tile] = tile == 0 ? 0 : table.segments;
   } else {
-    table.first_segment[tile] = table.first_from(tile << table.tile_log2, 0, table.segments);
+    table.first_segment[tile] =
+        table.template first_from<gpu::tuning::segment_search_ways>(tile << table.tile_log2, 0, table.segments);
   }
 }
 

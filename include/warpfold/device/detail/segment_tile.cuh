@@ -165,7 +165,8 @@ class segments_tile {
   /// The index of a live item within its segment, for reducers that ask.
   __device__ std::int64_t index_in_segment([[maybe_unused]] std::int64_t position) const {
     if constexpr (Job::fold_type::uses_index) {
-      return position - job_.table.offset(job_.table.first_from(position + 1, share_.begin, share_.end) - 1);
+      return position -
+             job_.table.offset(job_.table.template first_from<2>(position + 1, share_.begin, share_.end) - 1);
     } else {
       return 0;
     }
