@@ -121,6 +121,28 @@ TEST(Moments, CarryOnFromAnEarlierResult) {
   EXPECT_EQ(after({std::int64_t{1} << 60, 1, 0}, {1, 1, 1}).count, (std::int64_t{1} << 60) + 3);
 }
 
+TEST(Moments, MergeTheirOwnResults) {
+  const auto of = [](const std::vector<double>& x) { return wf::host::reduce(x, wf::moments{}); };
+  const auto merged = [](const std::vector<wf::sample_moments>& x) { return wf::host::reduce(x, wf::moments{}); };
+  const wf::sample_moments all = merged({of({}), of({2, 4, 4}), of({}), of({4}), of({5, 5, 7, 9})});
+  EXPECT_EQ(all.count, 8);
+  EXPECT_DOUBLE_EQ(all.mean, 5);
+  EXPECT_DOUBLE_EQ(all.variance(), 4);
+  EXPECT_TRUE(same_bits(merged({}), of({})));
+  EXPECT_TRUE(same_bits(merged({all}), all));
+  EXPECT_EQ(merged({all, of({1, inf})}).mean, inf);
+  EXPECT_TRUE(std::isnan(merged({all, of({1, inf})}).variance()));
+  EXPECT_EQ(wf::host::reduce(std::vector{all}, wf::with_init(wf::moments{}, all)).count, 16);
+}
+
+TEST(Moments, KeepEveryDigitOf128BitIntegers) {
+  const __int128_t far = (__int128_t{1} << 126) + (__int128_t{1} << 70);
+  EXPECT_EQ(wf::host::reduce(std::vector{-far, 100 - far, 200 - far}, wf::moments{}).variance(1), 10000);
+  const wf::sample_moments ends = wf::host::reduce(std::vector{__uint128_t{0}, ~__uint128_t{0}}, wf::moments{});
+  EXPECT_EQ(ends.mean, 0x1p127);
+  EXPECT_EQ(ends.variance(), 0x1p254);
+}
+
 TEST(Mean, WithAnInfinityIsThatInfinityWhereverItLies) {
   for (std::size_t n = 1; n <= 12; ++n) {
     for (std::size_t at = 0; at < n; ++at) {

@@ -15,6 +15,44 @@ namespace warpfold {
 namespace detail {
 
 template <class T>
+struct type_is {
+  using type = T;
+};
+
+// Without GNU extensions, the standard traits do not know the 128-bit integers.
+template <class T>
+inline constexpr bool is_128_bit_integer = false;
+template <class T>
+inline constexpr bool is_signed_integer = std::is_integral_v<T> && std::is_signed_v<T>;
+template <class T>
+struct integer_twins {
+  using with_sign = std::make_signed_t<T>;
+  using without_sign = std::make_unsigned_t<T>;
+};
+
+#if defined(__CUDACC_RTC__) ? defined(__CUDACC_RTC_INT128__) : defined(__SIZEOF_INT128__)
+template <>
+inline constexpr bool is_128_bit_integer<__int128_t> = true;
+template <>
+inline constexpr bool is_128_bit_integer<__uint128_t> = true;
+template <>
+inline constexpr bool is_signed_integer<__int128_t> = true;
+template <>
+struct integer_twins<__int128_t> {
+  using with_sign = __int128_t;
+  using without_sign = __uint128_t;
+};
+template <>
+struct integer_twins<__uint128_t> : integer_twins<__int128_t> {};
+#endif
+
+template <class T>
+inline constexpr bool is_integer = std::is_integral_v<T> || is_128_bit_integer<T>;
+
+template <class Integer>
+using unsigned_t = typename integer_twins<Integer>::without_sign;
+
+template <class T>
 inline constexpr bool is_16_bit_float = std::is_same_v<T, __half> || std::is_same_v<T, __nv_bfloat16>;
 
 template <class T>
@@ -120,11 +158,6 @@ WARPFOLD_HOST_DEVICE bool is_negative([[maybe_unused]] Integer x) {
     return false;
   }
 }
-
-template <class T>
-struct type_is {
-  using type = T;
-};
 
 template <class Acc, class Init>
 WARPFOLD_HOST_DEVICE constexpr auto pick_widened() {

@@ -16,64 +16,15 @@
 #include <warpfold/reducers/adaptors.hpp>
 #include <warpfold/reducers/builtin.hpp>
 #include <warpfold/reducers/rounded.hpp>
+#include <warpfold/reducers/sample_moments.hpp>
 #include <warpfold/reducers/with_init.hpp>
 
 namespace warpfold {
-
-/// The result of `moments`. `with_init(moments{}, earlier)` carries on from an earlier one.
-struct sample_moments {
-  std::int64_t count;
-  double mean;
-  /// The sum of `(item - mean)^2`.
-  double squared_deviations;
-
-  /// Divides by `count - ddof`. It is NaN unless that is positive and all items are finite.
-  [[nodiscard]] WARPFOLD_HOST_DEVICE double variance(std::int64_t ddof = 0) const {
-    if (count <= ddof || !detail::is_finite(mean)) return detail::not_a_number();
-    return squared_deviations / static_cast<double>(count - ddof);
-  }
-};
-
 namespace detail {
 
 /// The exponent and the first 20 bits of the fraction: all of a count up to 2^20.
 WARPFOLD_HOST_DEVICE inline std::uint32_t upper_word(double x) {
   return static_cast<std::uint32_t>(from_bytes<std::uint64_t>(x) >> 32);
-}
-
-/// `1 / n` to 17 bits with no division, and exactly for a power of two.
-WARPFOLD_HOST_DEVICE inline double rough_reciprocal(double n) {
-  // Negating the exponent and the fraction is within an eighth of it. Newton's method does the rest.
-  const auto first = from_bytes<double>(0x7fe0000000000000 - from_bytes<std::int64_t>(n));
-  const double error = ::fma(-n, first, 1.0);
-  const double second = ::fma(first, ::fma(error, error, error), first);
-  return ::fma(second, ::fma(-n, second, 1.0), second);
-}
-
-/// `part / whole` for counts. A division's rare cases would keep a user's kernel from having 1,024 threads.
-WARPFOLD_HOST_DEVICE inline double ratio_of_counts(double part, double whole) {
-  double each = rough_reciprocal(whole);
-  for (int step = 0; step < 2; ++step) each = ::fma(each, ::fma(-whole, each, 1.0), each);
-  const double guess = rounded_multiply(part, each);
-  return ::fma(::fma(-guess, whole, part), each, guess);
-}
-
-/// Merges two results by the update of Chan, Golub and LeVeque. No mean of finite items overflows in it.
-WARPFOLD_HOST_DEVICE inline sample_moments merge_moments(const sample_moments& a, const sample_moments& b) {
-  if (a.count == 0) return b;
-  if (b.count == 0) return a;
-  // The larger part's mean moves, by the smaller part's share of the gap: an outlier's rounding error shrinks with it.
-  const bool from_a = a.count > b.count;
-  const double from = from_a ? +a.mean : +b.mean;
-  const double towards = from_a ? +b.mean : +a.mean;
-  const double gap = rounded_add(towards, -from);
-  const double share =
-      ratio_of_counts(static_cast<double>(from_a ? +b.count : +a.count), static_cast<double>(a.count + b.count));
-  const double mean = is_finite(gap) ? ::fma(gap, share, from)
-                                     : ::fma(towards, share, rounded_multiply(from, rounded_add(1.0, -share)));
-  const double weight = rounded_multiply(static_cast<double>(from_a ? +a.count : +b.count), share);
-  const double within = rounded_add(a.squared_deviations, b.squared_deviations);
-  return {a.count + b.count, mean, ::fma(rounded_multiply(gap, weight), gap, within)};
 }
 
 struct pivoted_sums {
@@ -153,7 +104,7 @@ struct power_sums_fold : basic_fold<Item, power_sums<Item>> {
 
 template <side Side, class Item>
 struct moments_fold : basic_fold<Item, pivoted_sums> {
-  static_assert(is_number<Item>, "warpfold: moments needs items that are numbers");
+  static_assert(is_number<Item>, "warpfold: moments needs items that are numbers, or its own results");
   using result_type = sample_moments;
   static constexpr bool has_identity = true;
   static constexpr bool has_quick = is_short_integer<Item>;
@@ -245,11 +196,17 @@ struct merge_after {
 
 }  // namespace detail
 
-/// The count, mean and variance in one pass, as `sample_moments`.
+/// The count, mean and variance in one pass, as `sample_moments`. Items that are such results are merged.
 struct moments : detail::takes_own_init {
   template <detail::side Side, class Item, class Init>
   WARPFOLD_HOST_DEVICE auto bind() const {
-    return detail::moments_fold<Side, Item>{};
+    if constexpr (std::is_same_v<Item, sample_moments>) {
+      return detail::merging_fold{};
+    } else if constexpr (detail::is_128_bit_integer<Item>) {
+      return detail::anchored_moments_fold<Item>{};
+    } else {
+      return detail::moments_fold<Side, Item>{};
+    }
   }
 
   template <class Init>
