@@ -1,6 +1,8 @@
 // The reducers and the calls that run on the CPU. A plain C++17 compiler is enough.
 #pragma once
 
+#include <warpfold/core/gather.hpp>
+#include <warpfold/core/onto.hpp>
 #include <warpfold/core/range.hpp>
 #include <warpfold/core/zip.hpp>
 #include <warpfold/host/check_operator.hpp>

@@ -4,7 +4,9 @@
 #include <cuda/std/tuple>
 #include <warpfold/core/cell.hpp>
 #include <warpfold/core/fault.hpp>
+#include <warpfold/core/gather.hpp>
 #include <warpfold/core/numbers.hpp>
+#include <warpfold/core/onto.hpp>
 #include <warpfold/core/range.hpp>
 #include <warpfold/core/side.hpp>
 #include <warpfold/core/std.hpp>
@@ -25,6 +27,8 @@ template <side Side, class Iterator>
 WARPFOLD_HOST_DEVICE value_t<Iterator> read(const Iterator& items, std::int64_t i) {
   if constexpr (is_zip<Iterator>) {
     return read_columns<Side>(items, i, column_indices<Iterator>{});
+  } else if constexpr (is_gather<Iterator>) {
+    return read<Side>(items.values, items.position_of(read<Side>(items.indices, i)));
   } else if constexpr (std::is_pointer_v<Iterator>) {
     return items[i];
   } else {
@@ -131,6 +135,8 @@ WARPFOLD_HOST_DEVICE void store_checked(const Iterator& out, std::int64_t i, con
                                         const fault_sink& faults) {
   if constexpr (is_zip<Iterator>) {
     store_columns<Side>(out, i, result, column_indices<Iterator>{}, faults);
+  } else if constexpr (is_onto<Iterator>) {
+    store_checked<Side>(out.out, i, combine<Side>(out.f, read<Side>(out.out, i), result), faults);
   } else if (output_holds<Iterator>(result)) {
     store<Side>(out, i, result);
   } else {
@@ -148,6 +154,8 @@ WARPFOLD_HOST_DEVICE void store(const Iterator& out, std::int64_t i, const Resul
     store_checked<Side>(out.first, i, result, out.faults);
   } else if constexpr (is_zip<Iterator>) {
     store_columns<Side>(out, i, result, column_indices<Iterator>{});
+  } else if constexpr (is_onto<Iterator>) {
+    store<Side>(out.out, i, combine<Side>(out.f, read<Side>(out.out, i), result));
   } else if constexpr (std::is_pointer_v<Iterator>) {
     static_assert(!std::is_const_v<std::remove_pointer_t<Iterator>>, "warpfold: the output is const");
     static_assert(std::is_constructible_v<target, const Result&> || (is_number<target> && is_number<Result>),

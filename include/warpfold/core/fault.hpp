@@ -12,6 +12,7 @@ enum class fault : std::uint32_t {
   bad_offsets,
   bad_bounds,
   bad_length,
+  bad_gather,
   narrow_output,
   ranks_differ,
   rank_missing
@@ -25,6 +26,8 @@ WARPFOLD_HOST_DEVICE inline const char* message_of(fault which) {
       return "warpfold: a segment ends before it begins, or lies outside the values";
     case fault::bad_length:
       return "warpfold: the length on the device is negative or above the range's capacity";
+    case fault::bad_gather:
+      return "warpfold: an index of gather is negative, or passes the end of its values";
     case fault::ranks_differ:
       return "warpfold: the ranks' reducers differ, or the types that they accumulate in";
     case fault::rank_missing:

@@ -5,6 +5,8 @@
 #include <cuda/std/tuple>
 #include <cuda/std/utility>
 #include <warpfold/core/callable.hpp>
+#include <warpfold/core/gather.hpp>
+#include <warpfold/core/onto.hpp>
 #include <warpfold/core/range.hpp>
 #include <warpfold/core/std.hpp>
 #include <warpfold/core/zip.hpp>
@@ -45,6 +47,11 @@ WARPFOLD_HOST_DEVICE auto unwrap(const Iterator& iterator) {
     return iterator;
   } else if constexpr (is_zip<Iterator>) {
     return unwrap_columns(iterator, column_indices<Iterator>{});
+  } else if constexpr (is_gather<Iterator>) {
+    return gather_iterator<decltype(detail::unwrap(iterator.values)), decltype(detail::unwrap(iterator.indices))>{
+        detail::unwrap(iterator.values), iterator.count, detail::unwrap(iterator.indices), iterator.faults};
+  } else if constexpr (is_onto<Iterator>) {
+    return onto(detail::unwrap(iterator.out), iterator.f);
   } else if constexpr (compiles<thrust_pointer_t, Iterator>) {
     return iterator.get();
   } else if constexpr (compiles<thrust_unwrapped_t, Iterator>) {

@@ -12,8 +12,7 @@
 #include <warpfold/runtime/arguments.hpp>
 #include <warpfold/runtime/context.hpp>
 #include <warpfold/runtime/launch.cuh>
-#include <warpfold/runtime/scratch.hpp>
-#include <warpfold/runtime/stream.hpp>
+#include <warpfold/runtime/waiting.hpp>
 
 namespace warpfold {
 namespace detail {
@@ -52,15 +51,11 @@ law_report check_operator(const Range& in, const Reducer& reducer, Same same, co
                 "warpfold: the GPU cannot call a function pointer from the host: pass a functor or __device__ lambda");
   auto fold = make_fold<side::gpu, item_t<const Range>>(reducer);
   using fold_type = decltype(fold);
-  auto input = gpu_input(in, "input", ctx.stream());
-  runtime::require_waitable(ctx.stream());
-
-  runtime::scratch_layout layout;
-  const auto found = layout.add<findings<acc_t<fold_type>>>(1);
-  const runtime::scratch scratch(layout, ctx);
+  auto input = gpu_input(in, "input", ctx);
+  runtime::waiting_call<findings<acc_t<fold_type>>> call(ctx);
   runtime::launch(try_laws<fold_type, decltype(input.first), Same>, {law_count, gpu::warp_size}, ctx.stream(), fold,
-                  input.first, input.length, same, scratch[found]);
-  return report_on<fold_type>(runtime::fetch(scratch[found], ctx.stream()));
+                  reporting_to(call.ctx().faults(), input.first), input.length, same, call.result());
+  return report_on<fold_type>(call.wait());
 }
 
 /// Without `same`, floats are allowed their rounding, and all else must be `==`.

@@ -61,7 +61,7 @@ class chunked {
     static_assert(std::is_same_v<item_t<const Range>, item_type>,
                   "warpfold: the items of this piece are not of the type that chunked was declared with");
     require_state();
-    const auto input = gpu_input(piece, "piece", stream_);
+    const auto input = gpu_input(piece, "piece", ctx_);
     if (input.length == 0) return;
     // A graph may run after any number of other pushes, so it cannot know the side, and must not change it.
     const bool captured = runtime::is_capturing(stream_);

@@ -34,7 +34,8 @@ void enqueue_whole(const Fold& fold, const Items& items, const Length& length, c
 template <class Fold, class Items>
 result_t<Fold> await_whole(const Fold& fold, const Items& items, std::int64_t n, const context& ctx) {
   runtime::waiting_call<result_t<Fold>> call(ctx);
-  enqueue_whole(fold, items, known_length{n}, checked(call.result(), call.ctx().faults()), call.ctx());
+  const fault_sink faults = call.ctx().faults();
+  enqueue_whole(fold, reporting_to(faults, items), known_length{n}, checked(call.result(), faults), call.ctx());
   return call.wait();
 }
 
@@ -58,7 +59,7 @@ template <class Range, class Reducer>
 auto reduce(const Range& in, const Reducer& reducer, const context& ctx = {}) {
   using namespace detail;
   auto fold = make_fold<side::gpu, item_t<const Range>>(reducer);
-  const auto [items, n] = gpu_input(in, "input", ctx.stream());
+  const auto [items, n] = gpu_input(in, "input", ctx);
   require_items_or_identity(fold, n);
   runtime::require_waitable(ctx.stream());
   if constexpr (needs_spot_check<decltype(fold)>) {
@@ -85,7 +86,7 @@ template <class Range, class Out, class Reducer>
 void reduce_into(const Range& in, Out out, const Reducer& reducer, const context& ctx = {}) {
   using namespace detail;
   const auto fold = make_fold<side::gpu, item_t<const Range>>(reducer);
-  const auto input = gpu_input(in, "input", ctx.stream());
+  const auto input = gpu_input(in, "input", ctx);
   const auto output = gpu_single_output(out, "output", ctx.stream());
   require_items_or_identity(fold, input.length);
   require_apart(output, input);
@@ -111,8 +112,8 @@ void reduce_into(const device_length_range<Iterator, CountIterator>& in, Out out
   using namespace detail;
   auto fold = make_fold<side::gpu, value_t<Iterator>>(reducer);
   static_assert(require_identity<decltype(fold)>());
-  const auto input = gpu_input(range(in.first, in.capacity), "input", ctx.stream());
-  auto count = gpu_input(range(in.count, 1), "length", ctx.stream());
+  const auto input = gpu_input(range(in.first, in.capacity), "input", ctx);
+  auto count = gpu_input(range(in.count, 1), "length", ctx);
   const auto output = gpu_single_output(out, "output", ctx.stream());
   require_apart(output, input, count);
   const fault_sink faults = ctx.faults();

@@ -21,7 +21,7 @@ void reduce_axis(const Mdspan& in, std::int64_t axis, Out&& out, const Reducer& 
   const auto layout = layout_of(in);
   const auto lines = layout.lines_along(axis);
   const auto fold = make_fold<side::gpu, typename Mdspan::value_type>(reducer);
-  const auto items = gpu_input(span_of<side::gpu>(in, layout), "mdspan", ctx.stream());
+  const auto items = gpu_input(span_of<side::gpu>(in, layout), "mdspan", ctx);
   const auto results = gpu_output(out, "output", ctx.stream());
   require_axis_arguments(fold, layout, lines, items, results);
   if (lines.count > 0) enqueue_lines(fold, items.first, layout, axis, checked(results.first, ctx.faults()), ctx);

@@ -36,14 +36,14 @@ template <class Keys, class Values, class OutKeys, class OutValues, class OutCou
           class Wrap>
 auto make_runs_job(const Keys& keys, const Values& values, OutKeys& out_keys, OutValues& out_values,
                    const OutCount& out_count, const Reducer& reducer, const Equal& equal, const Wrap& wrap,
-                   cudaStream_t stream) {
+                   const context& ctx) {
   static_assert(!std::is_function_v<std::remove_pointer_t<Equal>>,
                 "warpfold: the GPU cannot call a function pointer from the host: pass a functor or __device__ lambda");
   auto fold = make_fold<side::gpu, item_t<const Values>>(reducer);
-  auto key_range = gpu_input(keys, "keys", stream);
-  auto value_range = gpu_input(values, "values", stream);
-  auto key_room = gpu_output(out_keys, "output keys", stream);
-  auto value_room = gpu_output(out_values, "output values", stream);
+  auto key_range = gpu_input(keys, "keys", ctx);
+  auto value_range = gpu_input(values, "values", ctx);
+  auto key_room = gpu_output(out_keys, "output keys", ctx.stream());
+  auto value_room = gpu_output(out_values, "output values", ctx.stream());
   require_by_key_arguments(key_range, value_range, key_room, value_room);
   require_apart(range(out_count, 1), key_range, value_range, key_room, value_room);
 
@@ -74,7 +74,7 @@ void reduce_by_key_into(const Keys& keys, const Values& values, OutKeys&& out_ke
   using namespace detail;
   const auto count = gpu_single_output(out_count, "output count", ctx.stream());
   const auto wrap = [&](const auto& out) { return checked(out, ctx.faults()); };
-  auto job = make_runs_job(keys, values, out_keys, out_values, count.first, reducer, equal, wrap, ctx.stream());
+  auto job = make_runs_job(keys, values, out_keys, out_values, count.first, reducer, equal, wrap, ctx);
   require_count_holds<value_t<OutCount>>(job.n);
 
   runtime::scratch_layout layout;

@@ -27,8 +27,8 @@ void reduce_segments(const Values& values, const Offsets& offsets, Out&& out, co
   using namespace detail;
   auto fold = make_fold<side::gpu, item_t<const Values>>(reducer);
   static_assert(require_identity<decltype(fold)>());
-  auto items = gpu_input(values, "values", ctx.stream());
-  const auto bounds = gpu_input(offsets, "offsets", ctx.stream());
+  auto items = gpu_input(values, "values", ctx);
+  const auto bounds = gpu_input(offsets, "offsets", ctx);
   const auto results = gpu_output(out, "output", ctx.stream());
   const std::int64_t segments = checked_segment_count(items, bounds, results);
   if (segments == 0) return;
@@ -49,9 +49,9 @@ void reduce_segments(const Values& values, const Begins& begins, const Ends& end
   using namespace detail;
   auto fold = make_fold<side::gpu, item_t<const Values>>(reducer);
   static_assert(require_identity<decltype(fold)>());
-  auto items = gpu_input(values, "values", ctx.stream());
-  const auto starts = gpu_input(begins, "begins", ctx.stream());
-  const auto stops = gpu_input(ends, "ends", ctx.stream());
+  auto items = gpu_input(values, "values", ctx);
+  const auto starts = gpu_input(begins, "begins", ctx);
+  const auto stops = gpu_input(ends, "ends", ctx);
   const auto results = gpu_output(out, "output", ctx.stream());
   const std::int64_t segments = checked_segment_count(items, starts, stops, results);
   if (segments == 0) return;

@@ -37,7 +37,7 @@ auto reduce(ncclComm_t& comm, const Range& in, const Reducer& reducer, const con
   using namespace detail;
   auto fold = make_fold<side::gpu, item_t<const Range>>(reducer);
   static_assert(require_identity<decltype(fold)>());
-  auto input = gpu_input(in, "input", ctx.stream());
+  auto input = gpu_input(in, "input", ctx);
   const cudaStream_t stream = ctx.stream();  // NOLINT(misc-misplaced-const)
   runtime::require_waitable(stream);
 
@@ -56,7 +56,8 @@ auto reduce(ncclComm_t& comm, const Range& in, const Reducer& reducer, const con
                                                          rank_signature<Reducer, fold_type>(), layout);
   const runtime::scratch scratch(layout, for_gathers(ctx), runtime::reached_by::peers);
   gather(plan.announce(scratch, stream));
-  const gather_request subtrees = plan.reduce(fold, input.first, scratch, call.ctx().faults(), stream);
+  const fault_sink faults = call.ctx().faults();
+  const gather_request subtrees = plan.reduce(fold, reporting_to(faults, input.first), scratch, faults, stream);
   call.wait_for_faults();
   gather(subtrees);
   plan.finish(fold, call.result(), scratch, stream);
@@ -71,7 +72,7 @@ void reduce_into(ncclComm_t& comm, const Range& in, Out out, const Reducer& redu
   using namespace detail;
   auto fold = make_fold<side::gpu, item_t<const Range>>(reducer);
   static_assert(require_identity<decltype(fold)>());
-  auto input = gpu_input(in, "input", ctx.stream());
+  auto input = gpu_input(in, "input", ctx);
   auto output = gpu_single_output(out, "output", ctx.stream());
   require_apart(output, input);
 

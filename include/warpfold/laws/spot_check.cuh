@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <warpfold/core/abi.hpp>
+#include <warpfold/core/gather.hpp>
 #include <warpfold/gpu/kernel.cuh>
 #include <warpfold/gpu/lanes.cuh>
 #include <warpfold/gpu/publish.cuh>
@@ -30,7 +31,8 @@ class spot_check {
  public:
   template <class Items>
   spot_check(const Fold& fold, const Items& items, std::int64_t n, const context& ctx) : call_(ctx) {
-    runtime::launch(try_associativity<Fold, Items>, {1, gpu::warp_size}, ctx.stream(), fold, items, n, call_.result());
+    runtime::launch(try_associativity<Fold, Items>, {1, gpu::warp_size}, ctx.stream(), fold,
+                    reporting_to(call_.ctx().faults(), items), n, call_.result());
   }
 
   /// Throws `law_error` if a trial failed.

@@ -3,8 +3,10 @@
 
 #include <cstdint>
 #include <warpfold/core/abi.hpp>
+#include <warpfold/core/gather.hpp>
 #include <warpfold/core/range.hpp>
 #include <warpfold/core/unwrap.hpp>
+#include <warpfold/runtime/context.hpp>
 #include <warpfold/runtime/overlap.hpp>
 #include <warpfold/runtime/reach.hpp>
 
@@ -30,9 +32,11 @@ auto gpu_output(Range& out, const char* role, cudaStream_t stream) {
   return checked;
 }
 
+/// A `gather` in it reports its faults to `ctx`. In a waiting call, that must be the `waiting_call`'s context.
 template <class Range>
-auto gpu_input(const Range& in, const char* role, cudaStream_t stream) {
-  const auto checked = gpu_output(in, role, stream);
+auto gpu_input(const Range& in, const char* role, const context& ctx) {
+  auto checked = gpu_output(in, role, ctx.stream());
+  if constexpr (finds_faults<decltype(checked.first)>) send_faults(checked.first, ctx.faults());
   return range(read_only(checked.first), checked.length);
 }
 

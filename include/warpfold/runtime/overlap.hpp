@@ -20,6 +20,11 @@ void for_each_array(const iterator_range<Iterator>& range, const Visit& visit) {
     cuda::std::apply(
         [&](const auto&... column) { (for_each_array(warpfold::range(column, range.length), visit), ...); },
         first.columns);
+  } else if constexpr (is_gather<Iterator>) {
+    for_each_array(warpfold::range(first.values, first.count), visit);
+    for_each_array(warpfold::range(first.indices, range.length), visit);
+  } else if constexpr (is_onto<Iterator>) {
+    for_each_array(warpfold::range(first.out, range.length), visit);
   } else if constexpr (std::is_pointer_v<decltype(first)>) {
     visit(static_cast<const void*>(first), static_cast<std::size_t>(range.length) * sizeof(*first));
   }
