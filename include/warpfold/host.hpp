@@ -4,6 +4,7 @@
 #include <warpfold/core/gather.hpp>
 #include <warpfold/core/onto.hpp>
 #include <warpfold/core/range.hpp>
+#include <warpfold/core/strided.hpp>
 #include <warpfold/core/zip.hpp>
 #include <warpfold/host/check_operator.hpp>
 #include <warpfold/host/reduce.hpp>
