@@ -12,4 +12,5 @@
 #include <warpfold/reducers/logsumexp.hpp>
 #include <warpfold/reducers/mean.hpp>
 #include <warpfold/reducers/moments.hpp>
+#include <warpfold/reducers/nullable.hpp>
 #include <warpfold/reducers/with_init.hpp>

@@ -86,6 +86,10 @@ void mistake() {
   reduce<too_large>(wf::count{});
 #elif defined(CASE_filtered_without_identity)  // expect: warpfold: filtered may keep no item
   reduce<int>(wf::filtered([](int x) { return x > 0; }, [](int a, int b) { return a + b; }));
+#elif defined(CASE_nulls_without_identity)     // expect: warpfold: all items may be null
+  reduce<wf::nullable_item<int>>([](int a, int b) { return a + b; });
+#elif defined(CASE_flags_for_a_bitmap)         // expect: warpfold: a validity bitmap has a bit for each item
+  wf::nullable(std::vector<int>{}, static_cast<const bool*>(nullptr));
 #elif defined(CASE_pointer_for_a_range)        // expect: warpfold: expected a range with begin
   wf::host::reduce(static_cast<const float*>(nullptr), wf::sum{});
 #elif defined(CASE_no_random_access)           // expect: warpfold: .* random-access iterators

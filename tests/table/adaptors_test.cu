@@ -25,6 +25,12 @@ TEST(Everywhere, AdaptorsAroundEachOther) {
                                               wf::filtered(is_positive{}, wf::max{}), wf::min{}));
 }
 
+TEST(Everywhere, NullItems) {
+  const auto x = floats<float>();
+  const auto item = [&](std::int64_t i) { return wf::nullable_item<float>{x[i], hash(i) % 4 < hash(i / 64) % 5}; };
+  expect_everywhere(generate(length, item), wf::sum{});
+}
+
 TEST(Everywhere, AnOperatorThatDoesNotCommute) { expect_everywhere(affine_maps(length), wf::associative(compose{})); }
 
 struct histogram {

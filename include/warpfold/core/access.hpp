@@ -5,6 +5,7 @@
 #include <warpfold/core/cell.hpp>
 #include <warpfold/core/fault.hpp>
 #include <warpfold/core/gather.hpp>
+#include <warpfold/core/nulls.hpp>
 #include <warpfold/core/numbers.hpp>
 #include <warpfold/core/onto.hpp>
 #include <warpfold/core/range.hpp>
@@ -29,6 +30,12 @@ WARPFOLD_HOST_DEVICE value_t<Iterator> read(const Iterator& items, std::int64_t 
     return read_columns<Side>(items, i, column_indices<Iterator>{});
   } else if constexpr (is_gather<Iterator>) {
     return read<Side>(items.values, items.position_of(read<Side>(items.indices, i)));
+  } else if constexpr (is_nullable<Iterator>) {
+    // No iterator of the user's sees a null item. But a load from memory need not wait for the item's bit.
+    using values = decltype(items.values);
+    const bool is_valid = items.valid[i];
+    if (!is_valid && (Side == side::host || !std::is_pointer_v<values>)) return null_item<value_t<values>>();
+    return {read<Side>(items.values, i), is_valid};
   } else if constexpr (std::is_pointer_v<Iterator>) {
     return items[i];
   } else {
@@ -150,6 +157,7 @@ WARPFOLD_HOST_DEVICE void store(const Iterator& out, std::int64_t i, const Resul
   using target = value_t<Iterator>;
   static_assert(!truncates<Result, target>,
                 "warpfold: a floating-point result cannot be stored to an integer output: round it with finished");
+  static_assert(!is_nullable<Iterator>, "warpfold: a nullable range cannot be an output");
   if constexpr (is_checked<Iterator>) {
     store_checked<Side>(out.first, i, result, out.faults);
   } else if constexpr (is_zip<Iterator>) {

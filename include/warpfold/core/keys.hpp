@@ -5,6 +5,7 @@
 #include <warpfold/core/callable.hpp>
 #include <warpfold/core/cell.hpp>
 #include <warpfold/core/compare.hpp>
+#include <warpfold/core/nulls.hpp>
 #include <warpfold/core/side.hpp>
 #include <warpfold/core/std.hpp>
 
@@ -27,6 +28,7 @@ inline constexpr bool is_equality =
 template <side Side, class Equal, class Key>
 WARPFOLD_HOST_DEVICE bool same_run([[maybe_unused]] Equal& equal, const Key& previous, const Key& next) {
   static_assert(require_plain<Key>());
+  static_assert(!may_be_null<Key>, "warpfold: the keys of runs cannot be nullable, only their values");
   if constexpr (!is_equality<std::remove_const_t<Equal>, Key>) {
     return perform<Side, bool, verb::test>(equal, previous, next);
   } else {

@@ -6,6 +6,7 @@
 #include <cuda/std/utility>
 #include <warpfold/core/callable.hpp>
 #include <warpfold/core/gather.hpp>
+#include <warpfold/core/nulls.hpp>
 #include <warpfold/core/onto.hpp>
 #include <warpfold/core/range.hpp>
 #include <warpfold/core/std.hpp>
@@ -52,6 +53,9 @@ WARPFOLD_HOST_DEVICE auto unwrap(const Iterator& iterator) {
         detail::unwrap(iterator.values), iterator.count, detail::unwrap(iterator.indices), iterator.faults};
   } else if constexpr (is_onto<Iterator>) {
     return onto(detail::unwrap(iterator.out), iterator.f);
+  } else if constexpr (is_nullable<Iterator>) {
+    return nullable_iterator<decltype(detail::unwrap(iterator.values))>{detail::unwrap(iterator.values),
+                                                                        iterator.valid};
   } else if constexpr (compiles<thrust_pointer_t, Iterator>) {
     return iterator.get();
   } else if constexpr (compiles<thrust_unwrapped_t, Iterator>) {

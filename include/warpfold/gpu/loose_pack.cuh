@@ -11,6 +11,7 @@
 #include <warpfold/core/zip.hpp>
 #include <warpfold/gpu/lanes.cuh>
 #include <warpfold/gpu/pack.cuh>
+#include <warpfold/gpu/validity_bits.cuh>
 
 namespace warpfold::gpu {
 
@@ -28,6 +29,8 @@ __device__ Iterator as_base(Iterator at) {
 #endif
   } else if constexpr (detail::is_checked<Iterator>) {
     return {as_base(at.first), at.faults};
+  } else if constexpr (detail::is_nullable<Iterator>) {
+    return {as_base(at.values), at.valid};
   } else {
     return at;
   }
@@ -117,6 +120,29 @@ class loose_pack {
   std::uint32_t words_[word_count] = {};
 };
 
+/// Nullable items in memory: a loose pack of the values, and their validity bits.
+template <class T, int N>
+class loose_pack<nullable_iterator<T*>, N> {
+  using iterator = nullable_iterator<T*>;
+
+ public:
+  using item_type = typename iterator::value_type;
+
+  loose_pack<T*, N> values;
+  std::uint32_t valid = 0;
+
+  __device__ void load(const iterator& first, int count, bool has_margin) {
+    values.load(first.values, count, has_margin);
+    valid = validity_bits<N>(first.valid, 0, count);
+  }
+
+  __device__ item_type operator[](int i) const { return {values[i], (valid >> i & 1) != 0}; }
+
+  __device__ loose_pack<iterator, N / 2> half(bool upper) const {
+    return {values.half(upper), upper ? valid >> N / 2 : valid};
+  }
+};
+
 /// A zip: a loose pack for each column.
 template <class... Columns, int N>
 class loose_pack<zip_iterator<Columns...>, N> {
@@ -168,6 +194,14 @@ __device__ acc_t<Fold> reduce_loose_pack(const Fold& fold, const gpu::loose_pack
     }
     return acc;
   }
+}
+
+/// The same for nullable items. Those after `last` pass for null ones, which leaves the tree as it is.
+template <class Fold, class T, int N>
+__device__ acc_t<Fold> reduce_loose_pack(const Fold& fold, gpu::loose_pack<nullable_iterator<T*>, N> pack, int last,
+                                         std::int64_t index) {
+  pack.valid &= (2U << (last & (N - 1))) - 1;
+  return full_tree<N>(fold, [&](int i) { return fold.lift(pack[i], index + i); });
 }
 
 }  // namespace warpfold::detail

@@ -7,6 +7,7 @@
 #include <warpfold/core/std.hpp>
 #include <warpfold/core/zip.hpp>
 #include <warpfold/gpu/source.cuh>
+#include <warpfold/gpu/validity_bits.cuh>
 
 namespace warpfold::gpu {
 
@@ -177,6 +178,39 @@ struct pack<Iterator, N, true> {
       }
     }
   }
+};
+
+/// Nullable items in memory: a pack of the values, null or not, and their validity bits.
+template <class T, int N>
+struct pack<nullable_iterator<T*>, N, false> {
+  using iterator = nullable_iterator<T*>;
+  using item_type = typename iterator::value_type;
+  static constexpr bool can_skip_to_alignment = false;
+  static constexpr bool is_shifted = false;
+
+  pack<T*, N> values;
+  std::uint32_t valid = 0;
+
+  /// A slice of an Arrow array skips as many bits as values, so both are aligned or neither is.
+  static __device__ bool is_aligned(const iterator& first) {
+    return pack<T*, N>::is_aligned(first.values) && first.valid.bit_in_byte() % N == 0;
+  }
+
+  template <bool Aligned>
+  __device__ void load(const iterator& first, std::int64_t offset) {
+    values.template load<Aligned>(first.values, offset);
+    valid = validity_bits<N, Aligned>(first.valid, offset);
+  }
+
+  __device__ void load_some(const iterator& first, std::int64_t offset, unsigned wanted) {
+    values.load_some(first.values, offset, wanted);
+    WARPFOLD_UNROLL
+    for (int i = 0; i < N; ++i) {
+      if ((wanted >> i & 1) != 0) valid = (valid & ~(1U << i)) | unsigned{first.valid[offset + i]} << i;
+    }
+  }
+
+  __device__ item_type operator[](int i) const { return {values[i], (valid >> i & 1) != 0}; }
 };
 
 /// A zip: a pack for each column.

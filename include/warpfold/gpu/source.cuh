@@ -4,6 +4,7 @@
 #include <cuda/std/utility>
 #include <warpfold/core/callable.hpp>
 #include <warpfold/core/cell.hpp>
+#include <warpfold/core/nulls.hpp>
 #include <warpfold/core/range.hpp>
 #include <warpfold/core/side.hpp>
 #include <warpfold/core/std.hpp>
@@ -25,6 +26,13 @@ struct source<T*> {
   static __device__ T* address(T* at) { return at; }
   __device__ void remember(T* /*at*/) {}
   __device__ const type& item(const type& loaded) const { return loaded; }
+};
+
+/// Its pack is that of the values, and a word of validity bits.
+template <class T>
+struct source<nullable_iterator<T*>> {
+  static constexpr bool in_memory = false;
+  using type = std::remove_cv_t<T>;
 };
 
 template <class Result, class Function, class Parameter>

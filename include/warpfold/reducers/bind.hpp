@@ -3,12 +3,16 @@
 
 #include <cuda/std/utility>
 #include <warpfold/core/cell.hpp>
+#include <warpfold/core/nulls.hpp>
 #include <warpfold/core/std.hpp>
 #include <warpfold/reducers/builtin.hpp>
 #include <warpfold/reducers/functors.hpp>
 #include <warpfold/reducers/user_fold.hpp>
 
 namespace warpfold::detail {
+
+template <class Item>
+struct null_skipping;  // In `nullable.hpp`.
 
 /// The fold of `reducer` for items of type `Item`, to run on `Side`. `Init` is the type of an initial value.
 WARPFOLD_EITHER_SIDE
@@ -17,7 +21,9 @@ WARPFOLD_HOST_DEVICE auto make_fold([[maybe_unused]] const Reducer& reducer) {
   static_assert(require_plain<Item>());
   using op = std::decay_t<Reducer>;
   using twin = typename twin_of<op>::type;
-  if constexpr (is_builtin<op>) {
+  if constexpr (may_be_null<Item>) {
+    return null_skipping<Item>::template bind<Side, Init>(reducer);
+  } else if constexpr (is_builtin<op>) {
     return reducer.template bind<Side, Item, Init>();
   } else if constexpr (!std::is_void_v<twin>) {
     return twin{}.template bind<Side, Item, Init>();

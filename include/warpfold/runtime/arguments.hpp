@@ -17,6 +17,8 @@ template <class Iterator>
 auto read_only(const Iterator& iterator) {
   if constexpr (std::is_pointer_v<Iterator>) {
     return static_cast<const std::remove_pointer_t<Iterator>*>(iterator);
+  } else if constexpr (is_nullable<Iterator>) {
+    return nullable_iterator<decltype(read_only(iterator.values))>{read_only(iterator.values), iterator.valid};
   } else {
     return iterator;
   }

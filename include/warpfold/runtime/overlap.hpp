@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cuda/std/tuple>
 #include <type_traits>
+#include <warpfold/core/nulls.hpp>
 #include <warpfold/core/range.hpp>
 #include <warpfold/core/unwrap.hpp>
 #include <warpfold/core/zip.hpp>
@@ -25,6 +26,10 @@ void for_each_array(const iterator_range<Iterator>& range, const Visit& visit) {
     for_each_array(warpfold::range(first.indices, range.length), visit);
   } else if constexpr (is_onto<Iterator>) {
     for_each_array(warpfold::range(first.out, range.length), visit);
+  } else if constexpr (is_nullable<Iterator>) {
+    for_each_array(warpfold::range(first.values, range.length), visit);
+    if (first.valid.bitmap == nullptr) return;
+    for_each_array(warpfold::range(first.valid.byte(), first.valid.bytes_for(range.length)), visit);
   } else if constexpr (std::is_pointer_v<decltype(first)>) {
     visit(static_cast<const void*>(first), static_cast<std::size_t>(range.length) * sizeof(*first));
   }
