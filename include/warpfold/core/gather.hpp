@@ -5,6 +5,7 @@
 #include <warpfold/core/callable.hpp>
 #include <warpfold/core/config.hpp>
 #include <warpfold/core/fault.hpp>
+#include <warpfold/core/nulls.hpp>
 #include <warpfold/core/range.hpp>
 #include <warpfold/core/require.hpp>
 #include <warpfold/core/std.hpp>
@@ -69,6 +70,8 @@ template <class Iterator>
 inline constexpr bool finds_faults = is_gather<Iterator>;
 template <class... Columns>
 inline constexpr bool finds_faults<zip_iterator<Columns...>> = (finds_faults<Columns> || ...);
+template <class Values>
+inline constexpr bool finds_faults<nullable_iterator<Values>> = finds_faults<Values>;
 
 /// Makes every gather within `items` report to `faults`.
 template <class Iterator>
@@ -77,6 +80,11 @@ void send_faults(Iterator& /*items*/, const fault_sink& /*faults*/) {}
 template <class... Columns>
 void send_faults(zip_iterator<Columns...>& items, const fault_sink& faults) {
   cuda::std::apply([&](auto&... column) { (send_faults(column, faults), ...); }, items.columns);
+}
+
+template <class Values>
+void send_faults(nullable_iterator<Values>& items, const fault_sink& faults) {
+  send_faults(items.values, faults);
 }
 
 template <class Values, class Indices>

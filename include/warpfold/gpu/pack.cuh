@@ -21,6 +21,9 @@ inline constexpr std::size_t granule<zip_iterator<First, Rest...>> =
     std::gcd(granule<First>, granule<zip_iterator<Rest...>>);
 template <>
 inline constexpr std::size_t granule<zip_iterator<>> = widest_load;
+/// Packs of two loads need half as many registers and loads for their validity bits.
+template <class T>
+inline constexpr std::size_t granule<nullable_iterator<T*>> = (granule<T*> + 1) / 2;
 
 /// Any iterator: item by item.
 template <class Iterator, int N, bool InMemory = source<Iterator>::in_memory>

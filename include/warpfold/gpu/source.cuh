@@ -71,4 +71,10 @@ struct source<
 template <class Iterator>
 using loaded_t = typename source<Iterator>::type;
 
+/// What a loose pack holds of each item.
+template <class Iterator>
+inline constexpr std::size_t item_bytes = sizeof(detail::value_t<Iterator>);
+template <class T>
+inline constexpr std::size_t item_bytes<nullable_iterator<T*>> = sizeof(T);
+
 }  // namespace warpfold::gpu

@@ -12,15 +12,15 @@ namespace warpfold::gpu {
 template <int N, bool Aligned = false>
 __device__ std::uint32_t validity_bits(const detail::validity& first, std::int64_t offset, int count = N) {
   static_assert(N <= 32);
-  if (first.bitmap == nullptr) return ~0U;
   const std::int64_t at = first.bit_in_byte() + offset;
-  const std::uint8_t* bytes = first.byte() + (at >> 3);
   const int skew = Aligned && N >= 8 ? 0 : static_cast<int>(at & 7);
   constexpr int most = (N + (Aligned ? 7 : 14)) / 8;
   std::conditional_t<(most > 4), std::uint64_t, std::uint32_t> bits = 0;
   WARPFOLD_UNROLL
   for (int i = 0; i < most; ++i) {
-    if (Aligned || (count > 0 && 8 * i < skew + count)) bits |= decltype(bits){bytes[i]} << (8 * i);
+    // A guard on each load is a predicate. One around them all would be a branch, which waits for them.
+    const bool is_read = first.bitmap != nullptr && (Aligned || (count > 0 && 8 * i < skew + count));
+    bits |= decltype(bits){is_read ? first.byte()[(at >> 3) + i] : 0xffU} << (8 * i);
   }
   return static_cast<std::uint32_t>(bits >> skew);
 }

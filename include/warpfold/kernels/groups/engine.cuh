@@ -193,14 +193,14 @@ __device__ void reduce_short_groups(const Fold& fold, List list, Queue& queue) {
 /// How `reduce_short_groups` takes `Fold` over `Items`.
 template <class Fold, class Items>
 struct group_shape {
-  static constexpr auto packs = gpu::tuning::group_packs_for(sizeof(value_t<Items>), sizeof(acc_t<quick_t<Fold>>));
+  static constexpr auto packs = gpu::tuning::group_packs_for(gpu::item_bytes<Items>, sizeof(acc_t<quick_t<Fold>>));
   static constexpr int lane_items = packs.lane_items;
   static constexpr int pack_items = packs.pack_items;
   /// No longer group is reduced in a round.
   static constexpr int round_items = gpu::warp_size * pack_items;
-  static constexpr auto tiles = gpu::tuning::group_tiles(sizeof(value_t<Items>), sizeof(acc_t<quick_t<Fold>>));
+  static constexpr auto tiles = gpu::tuning::group_tiles(gpu::item_bytes<Items>, sizeof(acc_t<quick_t<Fold>>));
   static constexpr int warps =
-      gpu::tuning::group_warps(sizeof(value_t<Items>), sizeof(acc_t<quick_t<Fold>>), sizeof(acc_t<Fold>));
+      gpu::tuning::group_warps(gpu::item_bytes<Items>, sizeof(acc_t<quick_t<Fold>>), sizeof(acc_t<Fold>));
 };
 
 }  // namespace warpfold::detail
