@@ -4,7 +4,7 @@
 #   <folder>/<name>_test.cpp      host.<folder>.<name>
 # A kernel test whose first line says "tiny tiles" is also tiny.<folder>.<name>: the simulator with the second tuning.
 
-option(WARPFOLD_TEST_GPU "Build the kernels' tests with nvcc" ON)
+set(WARPFOLD_TEST_GPU AUTO CACHE STRING "Build the kernels' tests with nvcc: ON, OFF, or AUTO for only if there is a GPU")
 option(WARPFOLD_TEST_SIMULATOR "Build the kernels' tests for the simulator" ON)
 option(WARPFOLD_TEST_HOST "Build the plain C++ tests" ON)
 option(WARPFOLD_TEST_COMPILE_FAIL "Test that mistakes do not compile" ON)
@@ -31,6 +31,11 @@ target_link_options(warpfold_test_options INTERFACE ${sanitizer_flags})
 
 # nvcc's -O reaches only the host code, which compiles much sooner at -O1. The kernels stay fully optimised.
 string(REPLACE "-O3" "-O1" CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
+
+# What g++ would otherwise parse for each test. The library's own headers stay out, so that tests must include them.
+set(common_headers <gtest/gtest.h> <algorithm> <cmath> <functional> <list> <mutex> <numeric> <optional> <thread>
+    <cuda_bf16.h> <cuda_fp16.h> <cuda/std/array> <cuda/std/functional> <cuda/std/iterator> <cuda/std/limits>
+    <cuda/std/mdspan> <cuda/std/tuple>)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 file(GLOB kernel_tests CONFIGURE_DEPENDS */*_test.cu)
@@ -81,8 +86,23 @@ function(warpfold_add_gtest name label)
   set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "Running 0 tests")
 endfunction()
 
+# Over half of all compiling would go to programs that a machine without a GPU only skips. There they wait until this
+# target is asked for, as CI does.
+add_custom_target(warpfold_gpu_tests)
+
+# Registers the GoogleTest program `target`, which needs a GPU.
+function(warpfold_add_gpu_test name target)
+  add_dependencies(warpfold_gpu_tests ${target})
+  if(WARPFOLD_TEST_GPU STREQUAL "AUTO" AND NOT CMAKE_CUDA_ARCHITECTURES_NATIVE MATCHES "^[0-9]")
+    set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ON)
+    warpfold_add_test(${name} gpu sh -c "echo 'SKIPPED: CMake found no GPU. The gpu preset builds it anyway' && exit 77")
+  else()
+    warpfold_add_gtest(${name} gpu ${target})
+  endif()
+endfunction()
+
 if(WARPFOLD_TEST_GPU)
-  add_library(warpfold_gpu_main OBJECT ${support_sources})
+  add_library(warpfold_gpu_main OBJECT EXCLUDE_FROM_ALL ${support_sources})
   target_link_libraries(warpfold_gpu_main PUBLIC warpfold_test_options CUDA::cudart_static)
 
   foreach(source IN LISTS kernel_tests)
@@ -93,7 +113,7 @@ if(WARPFOLD_TEST_GPU)
           "${COMPUTE_SANITIZER}" --tool ${tool} --error-exitcode 1 $<TARGET_FILE:${target}> ${test_filter})
       endforeach()
     else()
-      warpfold_add_gtest(${test} gpu ${target})
+      warpfold_add_gpu_test(${test} ${target})
     endif()
     if(source MATCHES "/flush_to_zero_")
       target_compile_options(${target} PRIVATE -ftz=true)
@@ -106,10 +126,17 @@ if(WARPFOLD_TEST_HOST)
   include(CheckSourceRuns)
   check_source_runs(CXX "int main() { return !__builtin_cpu_supports(\"fma\"); }" WARPFOLD_CPU_HAS_FMA)
 
+  # It has no code of its own, only the host tests' options and precompiled headers.
+  file(CONFIGURE OUTPUT nothing.cpp CONTENT "")
+  add_library(warpfold_host_test OBJECT "${CMAKE_CURRENT_BINARY_DIR}/nothing.cpp")
+  target_link_libraries(warpfold_host_test PUBLIC warpfold_test_options GTest::gtest_main)
+  target_compile_options(warpfold_host_test PUBLIC
+    $<IF:$<BOOL:${WARPFOLD_SANITIZER}>,-Og,-O2> -UNDEBUG -ffp-contract=fast $<$<BOOL:${WARPFOLD_CPU_HAS_FMA}>:-mfma>)
+  target_precompile_headers(warpfold_host_test PRIVATE ${common_headers})
+
   foreach(source IN LISTS host_tests)
-    warpfold_add_test_executable(host "${source}" warpfold_test_options GTest::gtest_main)
-    target_compile_options(${target} PRIVATE
-      $<IF:$<BOOL:${WARPFOLD_SANITIZER}>,-Og,-O2> -UNDEBUG -ffp-contract=fast $<$<BOOL:${WARPFOLD_CPU_HAS_FMA}>:-mfma>)
+    warpfold_add_test_executable(host "${source}" warpfold_host_test)
+    target_precompile_headers(${target} REUSE_FROM warpfold_host_test)
     warpfold_add_gtest(${test} host ${target})
   endforeach()
 endif()

@@ -5,7 +5,7 @@ set(CMAKE_CUDA_VISIBILITY_PRESET default)
 string(REGEX REPLACE "-O[0-9]" "-O0" CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
 
 foreach(name legacy per_thread)
-  add_library(warpfold_${name}_library SHARED library.cu)
+  add_library(warpfold_${name}_library SHARED EXCLUDE_FROM_ALL library.cu)
   target_link_libraries(warpfold_${name}_library PRIVATE warpfold_development)
 endforeach()
 set_target_properties(warpfold_legacy_library PROPERTIES CUDA_ARCHITECTURES 75-virtual)
@@ -16,7 +16,7 @@ target_compile_options(warpfold_per_thread_library PRIVATE --default-stream=per-
 add_executable(gpu_shared_libraries both_loaded.cpp)
 target_link_libraries(gpu_shared_libraries
                       PRIVATE warpfold_gpu_main warpfold_legacy_library warpfold_per_thread_library)
-warpfold_add_gtest(gpu.shared_libraries gpu gpu_shared_libraries)
+warpfold_add_gpu_test(gpu.shared_libraries gpu_shared_libraries)
 
 # Code for sm_80, which the linker compiles for sm_90: it looks new, but has no wait for a dependent launch.
 file(GLOB link_time_compiler "${CUDAToolkit_BIN_DIR}/../nvvm/lib64/libnvvm.so*")
@@ -29,4 +29,4 @@ set_target_properties(gpu_link_time PROPERTIES CUDA_ARCHITECTURES OFF CUDA_SEPAR
 target_compile_options(gpu_link_time PRIVATE "-gencode=arch=compute_80,code=lto_80")
 target_link_options(gpu_link_time PRIVATE "$<DEVICE_LINK:-dlto;-arch=sm_90>")
 target_link_libraries(gpu_link_time PRIVATE warpfold_gpu_main)
-warpfold_add_gtest(gpu.link_time gpu gpu_link_time)
+warpfold_add_gpu_test(gpu.link_time gpu_link_time)
