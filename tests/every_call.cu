@@ -6,6 +6,7 @@
 static_assert(std::is_same_v<decltype(warpfold::detail::unwrap(thrust::device_ptr<float>{})), float*>);
 // clang-format on
 
+#include <cuda_fp8.h>
 #include <thrust/complex.h>
 #include <thrust/functional.h>
 #include <thrust/iterator/counting_iterator.h>
@@ -74,7 +75,13 @@ void every_reducer(const void* items, void* out) {
   use_reducers<__half, wf::sum<>, wf::sum<__half>, wf::max, wf::minmax, wf::argmin, wf::all>(items, out);
   use_reducers<__nv_bfloat16, wf::product<>, wf::min, wf::argmax, wf::any, std::plus<>>(items, out);
   use_reducers<__half, wf::mean, wf::moments, wf::logsumexp, wf::exact_sum>(items, out);
-  use_reducers<__half2, wf::sum<>>(items, out);
+  use_reducers<__half2, wf::sum<>, wf::abs_max>(items, out);
+  use_reducers<__half, wf::norm>(items, out);
+  use_reducers<__nv_fp8_e5m2, wf::norm, wf::abs_max>(items, out);
+  use_reducers<__int128_t, wf::min, wf::abs_max, wf::mean, wf::moments>(items, out);
+  use_reducers<wf::sample_moments, wf::moments>(items, out);
+  use_reducers<float3, decltype(wf::elementwise(wf::minmax{}))>(items, out);
+  use_reducers<thrust::complex<double>, wf::mean, wf::norm>(items, out);
   use_reducers<thrust::complex<float>, wf::product<>>(items, out);
 #ifndef __CUDA_NO_HALF_OPERATORS__  // libcu++ needs them for this type.
   use_reducers<cuda::std::complex<__half>, wf::product<>>(items, out);
@@ -93,6 +100,8 @@ __global__ void every_call_in_a_kernel(const float* in, int n, float* out,
   mine.add(wf::warp::reduce_range(wf::range(in, n), wf::sum{}));
   mine.add(wf::block::reduce(x, wf::commutative(wf::min{})));
   mine.add(wf::block::reduce(x, wf::filtered(is_positive{}, wf::sum{}), n));
+  const float three[] = {x, in[0], in[1]};
+  mine.add(wf::block::reduce(three, wf::norm{}, n));
   mine.add(wf::block::reduce_range(cuda::std::span<const float>(in, n), wf::sum{}));
   mine.add(wf::warp::reduce_by_key(n, x, wf::sum{}).value);
   mine.add(cuda::std::get<1>(wf::block::reduce_by_key(__float2half(x), x, wf::fuse(wf::count{}, wf::max{})).value));

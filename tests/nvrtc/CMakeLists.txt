@@ -10,7 +10,8 @@ endforeach()
 
 if(WARPFOLD_TEST_COMPILE_FAIL)
   warpfold_add_test(nvrtc.every_call nvrtc
-    warpfold_nvrtc_compile "${CMAKE_CURRENT_SOURCE_DIR}/every_call.cuh" every_call_ptx.cpp ${options} -arch=compute_90)
+    warpfold_nvrtc_compile "${CMAKE_CURRENT_SOURCE_DIR}/every_call.cuh" every_call_ptx.cpp ${options} -arch=compute_90
+    --device-int128)
 endif()
 
 # The PTX is made by the build, so that the test needs neither NVRTC nor the headers where it runs. The runtime can

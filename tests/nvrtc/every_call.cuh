@@ -1,6 +1,9 @@
 // Every warp, block and grid call, reducer and adaptor, for NVRTC. It is compiled, never run.
 #pragma once
 
+#include <cuda_fp8.h>
+
+#include <cuda/std/complex>
 #include <cuda/std/functional>
 #include <warpfold/block/reduce.cuh>
 #include <warpfold/block/reduce_by_key.cuh>
@@ -40,8 +43,13 @@ struct last_positive {
 extern "C" __global__ void every_reducer(const void* in, int n, void* out) {
   use<int>(in, out, wf::sum{}, wf::min{}, wf::bit_and{}, wf::bit_or{}, wf::bit_xor{}, wf::count{}, cuda::std::plus<>{});
   use<float>(in, out, wf::product{}, wf::minmax{}, wf::argmin{}, wf::all{}, wf::any{}, last_positive{});
-  use<double>(in, out, wf::mean{}, wf::moments{}, wf::logsumexp{}, wf::exact_sum{});
-  use<__half>(in, out, wf::sum{}, wf::max{});
+  use<double>(in, out, wf::mean{}, wf::moments{}, wf::logsumexp{}, wf::exact_sum{}, wf::norm{});
+  use<__half>(in, out, wf::sum{}, wf::max{}, wf::abs_max{});
+  use<__nv_fp8_e4m3>(in, out, wf::abs_max{}, wf::norm{});
+  use<__int128_t>(in, out, wf::sum{}, wf::min{}, wf::mean{}, wf::moments{});
+  use<cuda::std::complex<float>>(in, out, wf::mean{}, wf::norm{});
+  use<wf::sample_moments>(in, out, wf::moments{});
+  use<float3>(in, out, wf::with_init(wf::elementwise(wf::max{}), float3{}));
   use_on_a_range<__nv_bfloat16>(in, n, out, wf::argmax{}, wf::moments{});
   use_on_a_range<float>(in, n, out, wf::mean{}, wf::logsumexp{}, wf::exact_sum{});
   use_on_a_range<unsigned char>(in, n, out, wf::sum{});
@@ -68,6 +76,8 @@ extern "C" __global__ void every_call(const float* in, int n, float* out,
   mine.add(wf::warp::reduce_by_key(x > 0, x, wf::sum{}).value);
   mine.add(wf::block::reduce(x, wf::sum{}));
   mine.add(wf::block::reduce(x, wf::sum{}, n));
+  const float three[] = {x, in[0], in[1]};
+  mine.add(wf::block::reduce(three, wf::sum{}, n));
   mine.add(wf::block::reduce_range(items, wf::sum{}));
   mine.add(wf::block::reduce_by_key(x > 0, x, wf::sum{}).value);
   wf::grid::reduce_into(mine, out, wf::sum{}, scratch);

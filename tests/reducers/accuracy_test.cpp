@@ -51,7 +51,8 @@ struct truth {
 template <class T>
 void expect_accurate_mean(const std::vector<T>& x) {
   const truth want(x);
-  const wide error = std::is_integral_v<T> ? 3 * size_of(want.mean) : (levels(x.size()) + 1) * want.sizes / x.size();
+  const wide error = wf::detail::is_integer<T> ? (sizeof(T) > 8 ? 5 : 3) * size_of(want.mean)
+                                               : (levels(x.size()) + 1) * want.sizes / x.size();
   EXPECT_TRUE(within(reduce(x, wf::mean{}), want.mean, double_roundoff * error + least_double));
 }
 
@@ -135,6 +136,97 @@ TEST(Accuracy, OfMeansAndMomentsOfIntegers) {
   expect_accurate_integer_statistics<std::int32_t>();
   expect_accurate_integer_statistics<std::int64_t>();
   expect_accurate_integer_statistics<std::uint64_t>();
+}
+
+TEST(Accuracy, OfMeansAndMomentsOf128BitIntegers) {
+  for (std::uint64_t seed = 0; seed < seeds; ++seed) {
+    SCOPED_TRACE(seed);
+    // Of up to 113 bits, as the truth has, and spread over few or all of them.
+    const auto gaps = generate(length_for(seed), [&](std::int64_t i) {
+      const auto word = [&](std::uint64_t k) { return __int128_t{hash(seed << 20 | i | k << 40)} << 32 * k; };
+      return ((word(0) | word(1) | word(2)) - (__int128_t{1} << 95)) >> seed % 96;
+    });
+    expect_accurate_mean(gaps);
+    wf::sample_moments got = reduce(gaps, wf::moments{});
+    expect_accurate_moments(gaps, got);
+    const auto far = [](__int128_t gap) { return gap - (__int128_t{5} << 124); };
+    got.squared_deviations = reduce(gaps, wf::mapped(far, wf::moments{})).squared_deviations;
+    expect_accurate_moments(gaps, got);
+  }
+}
+
+TYPED_TEST(Accuracy, OfComplexMeansIsThatOfTheirParts) {
+  using T = TypeParam;
+  for (std::uint64_t seed = 0; seed < seeds; seed += 3) {
+    const auto re = hard_input<T>(seed, least_exponent<T>, greatest_exponent<T>);
+    const std::vector<T> im(re.rbegin(), re.rend());
+    const auto z =
+        generate(static_cast<std::int64_t>(re.size()), [&](std::int64_t i) { return std::complex(re[i], im[i]); });
+    EXPECT_TRUE(same_bits(reduce(z, wf::mean{}), std::complex(reduce(re, wf::mean{}), reduce(im, wf::mean{})))) << seed;
+  }
+}
+
+TEST(Accuracy, OfMergedMoments) {
+  for (std::uint64_t seed = 0; seed < seeds; ++seed) {
+    SCOPED_TRACE(seed);
+    // The counts differ by up to 2^40, and the first result's items are not all equal.
+    const auto means = hard_input<double>(seed, -400, 400);
+    const auto x = generate(static_cast<std::int64_t>(means.size()), [&](std::int64_t i) {
+      return wf::sample_moments{2 + (std::int64_t{hash(i)} << 8 >> hash(seed << 20 | i) % 41), means[i],
+                                i == 0 ? 1.0 : 0.0};
+    });
+    wide count = 0;
+    wide total = 0;
+    wide greatest = 0;
+    for (const wf::sample_moments& part : x) {
+      count += part.count;
+      total += wide{part.mean} * part.count;
+      greatest = std::max(greatest, size_of(part.mean));
+    }
+    wide variance = 1 / count;
+    for (const auto& part : x)
+      variance += (part.mean - total / count) * (part.mean - total / count) * part.count / count;
+
+    const wf::sample_moments got = reduce(x, wf::moments{});
+    const double error = 4 * (levels(x.size()) + 2) * double_roundoff;
+    const wide shift = error * greatest;
+    const wide deviation = std::sqrt(static_cast<long double>(variance));
+    EXPECT_TRUE(within(got.mean, total / count, shift));
+    EXPECT_TRUE(within(got.variance(), variance, error * variance + shift * (2 * deviation + shift)));
+  }
+}
+
+/// `roundoff` is that of the sum of squares.
+template <class T>
+void expect_accurate_norm(const std::vector<T>& x, double roundoff) {
+  using result = wf::reduce_result_t<wf::norm, T>;
+  wide squares = 0;
+  for (const T& item : x) {
+    const wide value = wf::detail::convert<long double>(item);
+    squares += value * value;
+  }
+  const wide want = std::sqrt(static_cast<long double>(squares));
+  const double error = unit_roundoff<result> + (levels(x.size()) + 3) / 2 * roundoff;
+  EXPECT_TRUE(within(reduce(x, wf::norm{}), want, error * want + std::numeric_limits<result>::denorm_min()));
+}
+
+TYPED_TEST(Accuracy, OfNorms) {
+  using T = TypeParam;
+  for (std::uint64_t seed = 0; seed < seeds; ++seed) {
+    SCOPED_TRACE(seed);
+    expect_accurate_norm(hard_input<T>(seed, least_exponent<T>, greatest_exponent<T> - 8), double_roundoff);
+  }
+}
+
+TEST(Accuracy, OfNormsOfHalvesAndIntegers) {
+  for (std::uint64_t seed = 0; seed < seeds; ++seed) {
+    SCOPED_TRACE(seed);
+    const auto x = scattered<double>(length_for(seed), seed % 2 == 0 ? -24 : 12, 14, seed);
+    expect_accurate_norm(std::vector<__half>(x.begin(), x.end()), unit_roundoff<float>);
+    expect_accurate_norm(
+        generate(length_for(seed), [&](std::int64_t i) { return static_cast<std::int64_t>(x[i] * 0x1p47) + i; }),
+        double_roundoff);
+  }
 }
 
 TEST(Accuracy, HoldsWhereSumsOverflowOrIntegersHaveMoreDigitsThanADouble) {

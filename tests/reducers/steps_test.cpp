@@ -130,12 +130,14 @@ struct not_negative {
 };
 
 auto every_statistic() {
-  return wf::fuse(wf::sum{}, wf::min{}, wf::max{}, wf::argmin{}, wf::argmax{}, wf::count{}, wf::mean{}, wf::moments{});
+  return wf::fuse(wf::sum{}, wf::min{}, wf::max{}, wf::argmin{}, wf::argmax{}, wf::count{}, wf::mean{}, wf::moments{},
+                  wf::norm{}, wf::abs_max{});
 }
 
 TEST(Steps, OfIntegersHaveTheTreesBits) {
   expect_the_trees_bits(integers<std::uint8_t>(), every_statistic());
   expect_the_trees_bits(integers<std::int8_t>(), wf::fuse(wf::moments{}, wf::argmax{}, wf::minmax{}, wf::sum<short>{}));
+  expect_the_trees_bits(integers<std::int8_t>(), wf::fuse(wf::norm{}, wf::abs_max{}));
   expect_the_trees_bits(integers<std::int16_t>(), every_statistic());
   expect_the_trees_bits(integers<std::uint16_t>(), wf::fuse(wf::sum{}, wf::moments{}, wf::argmin{}, wf::max{}));
   expect_the_trees_bits(integers<std::int32_t>(), wf::fuse(wf::mean{}, wf::argmax{}));

@@ -10,7 +10,9 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstdint>
+#include <cuda/std/array>
 #include <cuda/std/mdspan>
 #include <cuda/std/tuple>
 #include <type_traits>
@@ -35,6 +37,11 @@ bool agree(const T& got, const T& want, std::int64_t /*origin*/) {
 template <class T>
 bool agree(const wf::indexed<T>& got, const wf::indexed<T>& want, std::int64_t origin) {
   return agree(got.value, want.value, 0) && got.index == (want.index < 0 ? -1 : want.index + origin);
+}
+
+template <class T, std::size_t N>
+bool agree(const cuda::std::array<T, N>& got, const cuda::std::array<T, N>& want, std::int64_t origin) {
+  return std::equal(got.begin(), got.end(), want.begin(), [&](const T& a, const T& b) { return agree(a, b, origin); });
 }
 
 template <std::size_t I = 0, class... T>

@@ -6,10 +6,10 @@ namespace {
 using namespace test;
 using namespace test::table;
 
-TEST(Everywhere, MeanOfDoublesWhoseSumOverflows) {
+TEST(Everywhere, MeanAndNormOfDoublesWhoseSumOverflows) {
   auto x = floats<double>();
-  for (std::int64_t i = 40; i < length; i += 1 + hash(i) % 300) x[i] = 1e308;
-  expect_everywhere(x, wf::mean{});
+  for (std::int64_t i = 40; i < length; i += 1 + hash(i) % 300) x[i] = 1e307;
+  expect_everywhere(x, wf::fuse(wf::mean{}, wf::norm{}));
 }
 
 TEST(Everywhere, MomentsOfFloats) { expect_everywhere(floats<float>(), wf::moments{}); }

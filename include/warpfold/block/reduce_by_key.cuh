@@ -6,6 +6,7 @@
 #include <warpfold/core/cell.hpp>
 #include <warpfold/core/keys.hpp>
 #include <warpfold/gpu/lanes.cuh>
+#include <warpfold/warp/detail/contribution.cuh>
 #include <warpfold/warp/detail/lane_tree.cuh>
 #include <warpfold/warp/partial.cuh>
 #include <warpfold/warp/reduce_by_key.cuh>
@@ -74,8 +75,8 @@ __device__ void join_thread_runs(const Fold& fold, acc_t<Fold>& mine, thread_run
 
 namespace block {
 
-/// A run is a stretch of threads for which `equal(previous key, next key)` holds. `x` is an item, whose index is the
-/// thread's rank, or a `partial`. All threads call; calls may follow each other with no barrier between them.
+/// A run is a stretch of threads for which `equal(previous key, next key)` holds. `x` is as for `reduce`, with
+/// indices that count through the whole block. All threads call; calls may follow each other with no barrier.
 template <class Key, class X, class Reducer, class Equal = detail::equality>
 __device__ auto reduce_by_key(const Key& key, const X& x, const Reducer& reducer, Equal equal = {}) {
   using namespace detail;

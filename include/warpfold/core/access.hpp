@@ -89,7 +89,7 @@ using first_element_t = decltype(cuda::std::get<0>(cuda::std::declval<const Tupl
 /// Whether `result` keeps its value in a `Target`, as far as both are integers, or tuples that hold some.
 template <class Target, class Result>
 WARPFOLD_HOST_DEVICE bool fits([[maybe_unused]] const Result& result) {
-  if constexpr (std::is_integral_v<Target> && std::is_integral_v<Result>) {
+  if constexpr (is_integer<Target> && is_integer<Result>) {
     const auto stored = convert<Target>(result);
     return convert<Result>(stored) == result && is_negative(stored) == is_negative(result);
   } else if constexpr (!std::is_same_v<Target, Result> && compiles<tuple_size_t, Target> &&
@@ -112,7 +112,7 @@ WARPFOLD_HOST_DEVICE bool output_holds(const Result& result) {
 
 /// Whether storing a `Result` in a `Target` drops a fraction.
 template <class Result, class Target>
-inline constexpr bool truncates = is_float<Result> && std::is_integral_v<Target>;
+inline constexpr bool truncates = is_float<Result> && is_integer<Target>;
 template <class... Result, class... Target>
 inline constexpr bool truncates<cuda::std::tuple<Result...>, cuda::std::tuple<Target...>> =
     (truncates<Result, Target> || ...);

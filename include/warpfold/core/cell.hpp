@@ -4,6 +4,7 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
+#include <cuda/std/array>
 #include <cuda/std/tuple>
 #include <cuda/std/utility>
 #include <warpfold/core/config.hpp>
@@ -29,6 +30,8 @@ inline constexpr bool is_plain = (std::is_trivially_copy_constructible_v<T> && s
                                  is_16_bit_pair<T> || is_16_bit_complex<T>;
 template <class A, class B>
 inline constexpr bool is_plain<cuda::std::pair<A, B>> = is_plain<A> && is_plain<B>;
+template <class T, std::size_t N>
+inline constexpr bool is_plain<cuda::std::array<T, N>> = is_plain<T>;
 template <class... T>
 inline constexpr bool is_plain<cuda::std::tuple<T...>> = (is_plain<T> && ...);
 

@@ -94,7 +94,7 @@ template <>
 inline constexpr bool is_float<void> = false;
 
 template <class T>
-inline constexpr bool is_number = std::is_integral_v<T> || is_float<T>;
+inline constexpr bool is_number = is_integer<T> || is_float<T>;
 
 /// A built-in type that holds every value of the number type `T`.
 template <class T>
@@ -128,7 +128,8 @@ WARPFOLD_HOST_DEVICE To convert(const From& x) {
 }
 
 template <class T>
-inline constexpr int digits_of = std::numeric_limits<native_t<T>>::digits;
+inline constexpr int digits_of =
+    is_128_bit_integer<T> ? 128 - int{is_signed_integer<T>} : std::numeric_limits<native_t<T>>::digits;
 template <>
 inline constexpr int digits_of<__half> = 11;
 template <>
@@ -152,10 +153,29 @@ WARPFOLD_HOST_DEVICE constexpr bool narrows() {
 
 template <class Integer>
 WARPFOLD_HOST_DEVICE bool is_negative([[maybe_unused]] Integer x) {
-  if constexpr (std::is_signed_v<Integer>) {
+  if constexpr (is_signed_integer<Integer>) {
     return x < 0;
   } else {
     return false;
+  }
+}
+
+/// The type that holds the magnitude of every `T`.
+template <class T, bool IsSigned = is_signed_integer<T>>
+struct magnitude_type : type_is<T> {};
+template <class T>
+struct magnitude_type<T, true> : type_is<unsigned_t<T>> {};
+
+/// `|x|` for a built-in number. That of the lowest integer fits too, since it is unsigned.
+template <class T>
+WARPFOLD_HOST_DEVICE typename magnitude_type<T>::type magnitude(T x) {
+  if constexpr (is_signed_integer<T>) {
+    const auto bits = convert<unsigned_t<T>>(x);
+    return x < 0 ? static_cast<unsigned_t<T>>(0 - bits) : bits;
+  } else if constexpr (is_float<T>) {
+    return std::fabs(x);
+  } else {
+    return x;
   }
 }
 
@@ -167,8 +187,8 @@ WARPFOLD_HOST_DEVICE constexpr auto pick_widened() {
     return type_is<std::conditional_t<narrows<Acc, Init>(), double, Init>>{};
   } else if constexpr (is_float<Acc> != is_float<Init> || sizeof(Init) <= sizeof(Acc)) {
     return type_is<Acc>{};
-  } else if constexpr (std::is_signed_v<Acc> && std::is_unsigned_v<Init>) {
-    return type_is<std::make_signed_t<Init>>{};
+  } else if constexpr (is_signed_integer<Acc> && !is_signed_integer<Init>) {
+    return type_is<typename integer_twins<Init>::with_sign>{};
   } else {
     return type_is<Init>{};
   }

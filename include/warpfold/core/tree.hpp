@@ -1,5 +1,5 @@
 // The tree: tree(x[0..n)) is x[0] for n = 1, else op(tree(x[0..p)), tree(x[p..n))), where p is the largest power of
-// two below n. Here are its two sequential forms.
+// two below n. Here are its sequential forms.
 #pragma once
 
 #include <warpfold/core/bits.hpp>
@@ -19,6 +19,20 @@ WARPFOLD_HOST_DEVICE acc_t<Fold> full_tree(const Fold& fold, const Leaf& leaf) {
   } else {
     const acc_t<Fold> left = full_tree<N / 2, First>(fold, leaf);
     return fold(left, full_tree<N / 2, First + N / 2>(fold, leaf));
+  }
+}
+
+/// The same over the first `count > 0` of `N` leaves, for any `N`. It asks for no other leaf.
+WARPFOLD_EITHER_SIDE
+template <int N, int First = 0, class Fold, class Leaf>
+WARPFOLD_HOST_DEVICE acc_t<Fold> tree_of_first(const Fold& fold, [[maybe_unused]] int count, const Leaf& leaf) {
+  if constexpr (N == 1) {
+    return leaf(First);
+  } else {
+    constexpr int half = 1 << log2_of<N - 1>;
+    acc_t<Fold> acc = tree_of_first<half, First>(fold, count, leaf);
+    if (First + half < count) overwrite(acc, fold(acc, tree_of_first<N - half, First + half>(fold, count, leaf)));
+    return acc;
   }
 }
 

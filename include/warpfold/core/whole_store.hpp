@@ -1,6 +1,7 @@
 // Stores a struct with its padding. Where a store leaves holes, the GPU's cache first fetches the rest from memory.
 #pragma once
 
+#include <cuda/std/array>
 #include <cuda/std/tuple>
 #include <warpfold/core/cell.hpp>
 #include <warpfold/core/config.hpp>
@@ -31,6 +32,14 @@ struct member_copy<cuda::std::tuple<T...>> {
     } else {
       ::memcpy(to, static_cast<const void*>(&from), sizeof(from));
     }
+  }
+};
+
+template <class T, std::size_t N>
+struct member_copy<cuda::std::array<T, N>> {
+  static WARPFOLD_HOST_DEVICE void copy(unsigned char* to, const cuda::std::array<T, N>& from) {
+    WARPFOLD_UNROLL
+    for (std::size_t i = 0; i < N; ++i) member_copy<T>::copy(to + i * sizeof(T), from[i]);
   }
 };
 

@@ -10,6 +10,7 @@
 #include <warpfold/gpu/publish.cuh>
 #include <warpfold/gpu/ticket.cuh>
 #include <warpfold/grid/scratch.cuh>
+#include <warpfold/warp/detail/contribution.cuh>
 #include <warpfold/warp/partial.cuh>
 
 namespace warpfold {
@@ -30,9 +31,9 @@ __device__ acc_t<Fold> join_block_partials(const Fold& fold, acc_t<Fold>* partia
 
 namespace grid {
 
-/// Reduces every thread's `x` to `*out`: each block's threads by the tree, then the blocks by the tree, in block order.
-/// `x` is an item, whose index is the thread's rank in the grid, or a `partial`. All threads of the grid call, once.
-/// No block waits for another, so `*out` is ready only when the kernel has ended.
+/// Reduces every thread's `x` to `*out`: each block's items by the tree, then the blocks by the tree, in block order.
+/// `x` is an item, an array of adjacent items or a `partial`. An item's index is its place in the grid. All threads of
+/// the grid call, once. No block waits for another, so `*out` is ready only when the kernel has ended.
 template <class X, class Out, class Reducer, class ScratchReducer, class Item>
 __device__ void reduce_into(const X& x, Out out, const Reducer& reducer, scratch_view<ScratchReducer, Item> scratch) {
   using namespace detail;
@@ -46,13 +47,7 @@ __device__ void reduce_into(const X& x, Out out, const Reducer& reducer, scratch
 
   const auto acc =
       block_reduce_threads(thread_fold, x, block * gpu::block_size() + gpu::thread_rank(), gpu::block_size());
-  if (gpu::thread_rank() == 0) {
-    if constexpr (std::is_same_v<X, Item>) {
-      gpu::publish(scratch.blocks[block], {acc, true});
-    } else {
-      gpu::publish(scratch.blocks[block], acc);
-    }
-  }
+  if (gpu::thread_rank() == 0) gpu::publish(scratch.blocks[block], as_maybe(thread_fold, acc));
   if (!gpu::is_last_to_arrive(scratch.arrived, static_cast<unsigned long long>(blocks))) return;
 
   using blocks_fold = maybe_fold<fold_t<side::in_kernel, Reducer, Item>>;

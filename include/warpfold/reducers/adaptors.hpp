@@ -18,16 +18,6 @@ class mapped_gatherer;
 template <class Fold, class Inner>
 class filtered_gatherer;
 
-/// Takes the place of a fold that could not be made, so that no further errors follow the one that says why.
-template <class Item>
-struct stand_in_fold : basic_fold<Item, int> {
-  static constexpr bool has_identity = true;
-
-  WARPFOLD_HOST_DEVICE int lift(const Item& /*item*/, std::int64_t /*index*/) const { return 0; }
-  WARPFOLD_HOST_DEVICE int operator()(int /*a*/, int /*b*/) const { return 0; }
-  WARPFOLD_HOST_DEVICE int identity() const { return 0; }
-};
-
 template <side Side, class F, class Item, class Inner>
 struct mapped_fold : wrapper<Inner, Item> {
   using gatherer_type = mapped_gatherer<mapped_fold, typename Inner::gatherer_type>;

@@ -29,8 +29,8 @@ template <operation Operation, class T>
 WARPFOLD_HOST_DEVICE T calculate_number(const T& a, const T& b) {
   if constexpr (std::is_same_v<T, bool>) {
     return Operation == operation::add ? a || b : a && b;
-  } else if constexpr (std::is_integral_v<T>) {
-    using wrapping = std::make_unsigned_t<decltype(+a)>;
+  } else if constexpr (is_integer<T>) {
+    using wrapping = unsigned_t<decltype(+a)>;
     const auto x = convert<wrapping>(a);
     const auto y = convert<wrapping>(b);
     return static_cast<T>(Operation == operation::add ? x + y : x * y);
@@ -48,7 +48,7 @@ WARPFOLD_HOST_DEVICE T calculate_complex(const T& a, const T& b) {
   const auto x = parts_of<native_t<part>>(a);
   const auto y = parts_of<native_t<part>>(b);
   const auto z = Operation == operation::add ? x + y : x * y;
-  return from_bytes<T>(complex_parts<part>{convert<part>(z.re), convert<part>(z.im)});
+  return z.template as<T>();
 }
 
 template <side Side, operation Operation, class Item, class Acc>
@@ -57,13 +57,13 @@ struct arithmetic_fold : basic_fold<Item, Acc> {
   static constexpr bool known = is_number<Acc> || is_complex<Acc>;
   static_assert(known || (adds ? compiles<sum_of_t, Acc> : compiles<product_of_t, Acc>),
                 "warpfold: sum needs items with operator+, and product needs items with operator*");
-  static_assert(!is_float<Item> || !std::is_integral_v<Acc>,
+  static_assert(!is_float<Item> || !is_integer<Acc>,
                 "warpfold: an integer accumulator would drop the fractions of these items: round them with mapped");
   static_assert(require_plain<Acc>());
 
   static constexpr bool has_identity = known || std::is_constructible_v<Acc, int>;
   static constexpr bool symmetric = known;
-  static constexpr bool order_free = std::is_integral_v<Acc>;
+  static constexpr bool order_free = is_integer<Acc>;
   static constexpr integer_join hardware_join =
       adds && order_free && !std::is_same_v<Acc, bool> ? integer_join::add : integer_join::none;
   static constexpr bool has_quick = hardware_join == integer_join::add && is_short_integer<Item> && sizeof(Acc) != 4;
@@ -113,11 +113,8 @@ template <class T>
 using unspecialised_t = typename sum_type<T>::unspecialised;
 
 /// The type of the result of `sum{}` and `product{}`.
-template <class Item, class = void>
-struct natural_result : type_is<std::conditional_t<is_16_bit_pair<Item>, float2, sum_type_t<Item>>> {};
-template <template <class> class Complex, class Part>
-struct natural_result<Complex<Part>, std::enable_if_t<is_complex<Complex<Part>> && (sizeof(Part) < 4)>>
-    : type_is<Complex<native_t<Part>>> {};
+template <class Item>
+using natural_result_t = std::conditional_t<is_16_bit_pair<Item>, float2, with_part_t<Item, sum_type_t<part_t<Item>>>>;
 
 /// Gives a `Chosen`, or the natural result if that is `void`. Unless it is `Careful`, it also accumulates in that type.
 template <operation Operation, class Chosen, bool Careful = false>
@@ -127,8 +124,7 @@ struct arithmetic : builtin {
     static_assert(!std::is_void_v<Chosen> || !std::is_class_v<Item> || sizeof(Item) > 2 || is_short_float<Item> ||
                       !compiles<unspecialised_t, Item>,
                   "warpfold: this class would be added in 16 bits or fewer: specialise warpfold::sum_type for it");
-    using result =
-        widened_t<std::conditional_t<std::is_void_v<Chosen>, typename natural_result<Item>::type, Chosen>, Init>;
+    using result = widened_t<std::conditional_t<std::is_void_v<Chosen>, natural_result_t<Item>, Chosen>, Init>;
     if constexpr (is_16_bit_pair<Item>) {
       using each = arithmetic<Operation, element_t<result>, Careful>;
       return paired_fold<decltype(each{}.template bind<Side, element_t<Item>, void>()), Item, result>{};

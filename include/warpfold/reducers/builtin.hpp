@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warpfold/core/config.hpp>
+#include <warpfold/core/fold.hpp>
 #include <warpfold/core/std.hpp>
 
 namespace warpfold::detail {
@@ -15,6 +16,16 @@ struct adaptor : builtin {};
 
 template <class Reducer>
 inline constexpr bool is_builtin = std::is_base_of_v<builtin, Reducer>;
+
+/// Takes the place of a fold that could not be made, so that no further errors follow the one that says why.
+template <class Item>
+struct stand_in_fold : basic_fold<Item, int> {
+  static constexpr bool has_identity = true;
+
+  WARPFOLD_HOST_DEVICE int lift(const Item& /*item*/, std::int64_t /*index*/) const { return 0; }
+  WARPFOLD_HOST_DEVICE int operator()(int /*a*/, int /*b*/) const { return 0; }
+  WARPFOLD_HOST_DEVICE int identity() const { return 0; }
+};
 
 /// `fuse` keeps its parts as bases of this kind: unlike a tuple, that asks nothing of the user's callables.
 template <std::size_t I, class T>

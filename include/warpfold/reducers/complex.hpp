@@ -17,6 +17,26 @@ using complex_part_t =
 template <class T>
 inline constexpr bool is_complex = compiles<complex_part_t, T>;
 
+template <class T, bool IsComplex = is_complex<T>>
+struct part_of_number : type_is<T> {};
+template <class T>
+struct part_of_number<T, true> : type_is<typename T::value_type> {};
+
+/// The type of the parts of a complex `T`, or else `T` itself.
+template <class T>
+using part_t = typename part_of_number<T>::type;
+
+/// The complex type of the same library as `T` whose parts are `Part`; for a real `T`, `Part` itself.
+template <class T, class Part, bool IsComplex = is_complex<T>>
+struct with_part : type_is<Part> {};
+template <class T, class Part>
+struct with_part<T, Part, true> : type_is<T> {};  // No template, so it has no other precision.
+template <template <class> class Complex, class Own, class Part>
+struct with_part<Complex<Own>, Part, true> : type_is<Complex<Part>> {};
+
+template <class T, class Part>
+using with_part_t = typename with_part<T, Part>::type;
+
 /// The layout of every complex type. Going by it needs none of their members, which the GPU may not be able to call.
 template <class Part>
 struct complex_parts {
@@ -30,6 +50,12 @@ struct complex_parts {
   WARPFOLD_HOST_DEVICE complex_parts operator*(const complex_parts& z) const {
     return {rounded_add(rounded_multiply(re, z.re), -rounded_multiply(im, z.im)),
             rounded_add(rounded_multiply(re, z.im), rounded_multiply(im, z.re))};
+  }
+
+  template <class Complex>
+  [[nodiscard]] WARPFOLD_HOST_DEVICE Complex as() const {
+    using part = part_t<Complex>;
+    return from_bytes<Complex>(complex_parts<part>{convert<part>(re), convert<part>(im)});
   }
 };
 

@@ -1,4 +1,4 @@
-// min, max and minmax. Any NaN gives NaN, infinities are ordinary values, and -0 is below +0.
+// min, max, minmax and abs_max. Any NaN gives NaN, infinities are ordinary values, and -0 is below +0.
 #pragma once
 
 #include <cuda/std/limits>
@@ -41,6 +41,9 @@ WARPFOLD_HOST_DEVICE T farthest_from() {
   using limits = cuda::std::numeric_limits<native_t<T>>;
   if constexpr (is_float<T>) {
     return convert<T>(Which == extreme::least ? limits::infinity() : -limits::infinity());
+  } else if constexpr (is_128_bit_integer<T>) {
+    constexpr auto top = static_cast<T>(~unsigned_t<T>{0} >> (128 - digits_of<T>));
+    return Which == extreme::least ? top : ~top;
   } else {
     return Which == extreme::least ? limits::max() : limits::lowest();
   }
@@ -67,7 +70,7 @@ struct extreme_fold : basic_fold<Item, native_t<T>> {
   static constexpr bool symmetric = is_number<T>;
   static constexpr bool order_free = is_number<T>;
   static constexpr integer_join hardware_join =
-      !std::is_integral_v<T> ? integer_join::none : (Which == extreme::least ? integer_join::min : integer_join::max);
+      !is_integer<T> ? integer_join::none : (Which == extreme::least ? integer_join::min : integer_join::max);
   static constexpr bool has_quick = is_short_integer<T> && std::is_same_v<Item, T>;
   static constexpr bool has_neutral = is_number<T>;
 
@@ -153,6 +156,24 @@ struct minmax_fold : basic_fold<Item, min_max<acc_t<Least>>> {
   }
 };
 
+/// Gives a `T`, which holds the magnitude of every item.
+template <side Side, class Item, class T>
+struct abs_max_fold : extreme_fold<Side, extreme::greatest, Item, T> {
+  using acc_type = native_t<T>;
+  static constexpr bool has_quick = is_short_integer<T>;
+
+  WARPFOLD_HOST_DEVICE acc_type lift(const Item& item, std::int64_t /*index*/) const {
+    // In a word, a short integer's magnitude takes one instruction.
+    using natural = std::conditional_t<is_short_integer<Item>, std::int32_t, native_t<Item>>;
+    return convert<acc_type>(magnitude(cast<Side, natural>(item)));
+  }
+  WARPFOLD_HOST_DEVICE acc_type identity() const { return 0; }
+  WARPFOLD_HOST_DEVICE acc_type neutral() const { return 0; }
+  WARPFOLD_HOST_DEVICE auto quick(std::int64_t /*first_index*/) const {
+    return small_quick<abs_max_fold, abs_max_fold<Side, Item, std::int32_t>>{};
+  }
+};
+
 }  // namespace detail
 
 /// The least item. Of a class with `operator<`, the first of the least.
@@ -166,6 +187,22 @@ struct minmax : detail::builtin {
   template <detail::side Side, class Item, class Init>
   WARPFOLD_HOST_DEVICE auto bind() const {
     return detail::minmax_fold<Side, Item>{};
+  }
+};
+
+/// The greatest magnitude, in the item's type, or its unsigned twin. That of no items is 0.
+struct abs_max : detail::builtin {
+  template <detail::side Side, class Item, class Init>
+  WARPFOLD_HOST_DEVICE auto bind() const {
+    using namespace detail;
+    if constexpr (is_16_bit_pair<Item>) {
+      return paired_fold<abs_max_fold<Side, element_t<Item>, element_t<Item>>, Item, Item>{};
+    } else if constexpr (is_number<Item>) {
+      return abs_max_fold<Side, Item, widened_t<typename magnitude_type<Item>::type, Init>>{};
+    } else {
+      static_assert(is_number<Item>, "warpfold: abs_max needs real numbers: for vectors, use elementwise");
+      return stand_in_fold<Item>{};
+    }
   }
 };
 

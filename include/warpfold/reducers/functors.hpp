@@ -65,7 +65,7 @@ struct chooser {
     template <side Side, class Item, class Init>
     WARPFOLD_HOST_DEVICE auto bind() const {
       using type = widened_t<Acc, Init>;
-      if constexpr (std::is_integral_v<type> || is_16_bit_pair<type>) {
+      if constexpr (is_integer<type> || is_16_bit_pair<type>) {
         return make_extreme_fold<Side, Which, Item, type>();
       } else {
         return chooser_fold<Side, Which, Functor, Item, type>{};
@@ -81,7 +81,7 @@ struct functor_twin : builtin {
   template <side Side, class Item, class Init>
   WARPFOLD_HOST_DEVICE auto bind() const {
     static_assert(!narrows<Item, T>(), "warpfold: the operator narrows the items: its parameters must hold them");
-    constexpr bool promoted = Promotes && std::is_integral_v<Item> && sizeof(Item) < sizeof(int);
+    constexpr bool promoted = Promotes && is_integer<Item> && sizeof(Item) < sizeof(int);
     using acc = std::conditional_t<std::is_void_v<T>, std::conditional_t<promoted, int, Item>, T>;
     return Builtin<acc>{}.template bind<Side, Item, Init>();
   }

@@ -31,7 +31,8 @@ struct fused_fold<Item, std::index_sequence<I...>, Folds...> : basic_fold<Item, 
   using result_type = cuda::std::tuple<result_t<Folds>...>;
   using doubts = cuda::std::tuple<typename Folds::doubts...>;
   using gatherer_type = fused_gatherer<Item, std::index_sequence<I...>, Folds...>;
-  static_assert(sizeof(acc_type) <= 1024, "warpfold: the accumulators of fuse must not exceed 1 KiB together");
+  static_assert(sizeof(acc_type) <= 1024,
+                "warpfold: the accumulators of fuse or elementwise must not exceed 1 KiB together");
 
   static constexpr bool has_identity = (Folds::has_identity && ...);
   static constexpr bool has_init = (Folds::has_init || ...);

@@ -12,7 +12,7 @@ template <class Inner>
 struct commutative_fold : wrapper<Inner> {
   static constexpr bool declared_commutative = true;
   // Regrouping floats changes their rounding, so only integers leave the ordered tree.
-  static constexpr bool order_free = Inner::order_free || std::is_integral_v<acc_t<Inner>>;
+  static constexpr bool order_free = Inner::order_free || is_integer<acc_t<Inner>>;
   static constexpr bool symmetric = Inner::symmetric || order_free;
 
   WARPFOLD_HOST_DEVICE explicit commutative_fold(const Inner& fold) : wrapper<Inner>(fold) {}

@@ -12,7 +12,7 @@ namespace detail {
 
 template <side Side, integer_join Join, class Item, class Acc>
 struct bitwise_fold : basic_fold<Item, Acc> {
-  static_assert(std::is_integral_v<Acc>, "warpfold: bit_and, bit_or and bit_xor need integers");
+  static_assert(is_integer<Acc>, "warpfold: bit_and, bit_or and bit_xor need integers");
 
   static constexpr bool has_identity = true;
   static constexpr bool symmetric = true;

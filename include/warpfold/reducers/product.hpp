@@ -82,8 +82,7 @@ struct complex_significand {
   }
   template <class Result, class Scale>
   [[nodiscard]] WARPFOLD_HOST_DEVICE Result to(const Scale& scale) const {
-    using part = typename Result::value_type;
-    return from_bytes<Result>(complex_parts<part>{convert<part>(scale(parts.re)), convert<part>(scale(parts.im))});
+    return complex_parts<double>{scale(parts.re), scale(parts.im)}.as<Result>();
   }
 };
 

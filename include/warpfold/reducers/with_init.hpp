@@ -63,8 +63,8 @@ struct with_init_reducer : builtin {
     using inner_fold = fold_t<Side, Reducer, Item, widest>;
     // A sum wraps alike in either signedness, but to min and max a wrapped value is another value.
     constexpr integer_join join = inner_fold::hardware_join;
-    if constexpr ((join == integer_join::min || join == integer_join::max) && std::is_integral_v<Init> &&
-                  std::is_signed_v<Init> != std::is_signed_v<acc_t<inner_fold>>) {
+    if constexpr ((join == integer_join::min || join == integer_join::max) && is_integer<Init> &&
+                  is_signed_integer<Init> != is_signed_integer<acc_t<inner_fold>>) {
       require_argument(is_negative(init) == is_negative(convert<acc_t<inner_fold>>(init)),
                        "warpfold: the initial value of min or max changes its sign in the items' type");
     }

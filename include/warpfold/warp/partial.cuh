@@ -43,31 +43,4 @@ class partial {
   detail::maybe<detail::acc_t<fold_type>> gathered_;
 };
 
-namespace detail {
-
-// The in-kernel calls take an item or a partial from each thread. These overloads make the two alike.
-
-template <class Item, class Reducer>
-__device__ auto fold_for(const Item& /*x*/, const Reducer& reducer) {
-  return make_fold<side::in_kernel, Item>(reducer);
-}
-
-template <class Gatherer, class Item, class Reducer>
-__device__ auto fold_for(const partial<Gatherer, Item>& /*x*/, const Reducer& reducer) {
-  static_assert(std::is_same_v<std::decay_t<Gatherer>, std::decay_t<Reducer>>,
-                "warpfold: a partial must be reduced with the reducer that it was made for");
-  return maybe_fold<fold_t<side::in_kernel, Reducer, Item>>{make_fold<side::in_kernel, Item>(reducer)};
-}
-
-template <class Fold, class Item>
-__device__ acc_t<Fold> contribution(const Fold& fold, const Item& x, std::int64_t index) {
-  return fold.lift(x, index);
-}
-
-template <class Fold, class Gatherer, class Item>
-__device__ acc_t<Fold> contribution(const Fold& /*fold*/, const partial<Gatherer, Item>& x, std::int64_t /*index*/) {
-  return x.gathered();
-}
-
-}  // namespace detail
 }  // namespace warpfold

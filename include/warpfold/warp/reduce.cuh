@@ -1,5 +1,5 @@
-// Reductions over the lanes of a warp. `x` is an item, whose index is the lane's rank among those reduced, or a
-// `partial`. Every calling lane gets the result.
+// Reductions over the lanes of a warp. `x` is an item, an array of adjacent items or a `partial`. An item's index is
+// its place among those reduced. Every calling lane gets the result.
 #pragma once
 
 #include <warpfold/core/bits.hpp>
@@ -9,6 +9,7 @@
 #include <warpfold/core/std.hpp>
 #include <warpfold/gpu/lanes.cuh>
 #include <warpfold/gpu/redux.cuh>
+#include <warpfold/warp/detail/contribution.cuh>
 #include <warpfold/warp/detail/lane_tree.cuh>
 #include <warpfold/warp/partial.cuh>
 
@@ -30,25 +31,31 @@ __device__ result_t<Fold> reduce_group(const Fold& fold, const X& x, const Group
                      gpu::shuffle(group.mask, reduce_to_first<MaxCount>(fold, mine.value, group, count), group.first));
 }
 
+/// Reduces the `x` of the warp's first `count > 0` lanes, or of all if it has fewer.
+template <class Fold, class X>
+__device__ result_t<Fold> reduce_first_lanes(const Fold& fold, const X& x, int count) {
+  if (gpu::all_warps_are_full() && count == gpu::warp_size)
+    return reduce_whole_group<gpu::warp_size>(fold, x, whole_warp());
+  return reduce_group(fold, x, own_warp(), smaller(count, gpu::lanes_in_warp()));
+}
+
 }  // namespace detail
 
 namespace warp {
 
-/// Over the first `count` lanes, or all if there are fewer. All lanes call, with the same `count`.
+/// Over the first `count` items or partials, or all if there are fewer. All lanes call, with the same `count`.
 template <class X, class Reducer>
 __device__ auto reduce(const X& x, const Reducer& reducer, std::int64_t count) {
   using namespace detail;
   const auto fold = fold_for(x, reducer);
   if (count <= 0) return empty_result_or_fail(fold);
-  if (gpu::all_warps_are_full() && count >= gpu::warp_size)
-    return reduce_whole_group<gpu::warp_size>(fold, x, whole_warp());
-  return reduce_group(fold, x, own_warp(), at_most(count, gpu::lanes_in_warp()));
+  return reduce_first_lanes(fold, cut_to(x, count), threads_holding<X>(count, gpu::warp_size));
 }
 
 /// Over all lanes that the warp has, which all call.
 template <class X, class Reducer>
 __device__ auto reduce(const X& x, const Reducer& reducer) {
-  return warp::reduce(x, reducer, gpu::warp_size);
+  return detail::reduce_first_lanes(detail::fold_for(x, reducer), x, gpu::warp_size);
 }
 
 /// Over each group of `Width` adjacent lanes; left-over lanes form a shorter group. All lanes of a group call.

@@ -5,6 +5,7 @@
 #include <warpfold/core/cell.hpp>
 #include <warpfold/core/keys.hpp>
 #include <warpfold/gpu/lanes.cuh>
+#include <warpfold/warp/detail/contribution.cuh>
 #include <warpfold/warp/detail/lane_tree.cuh>
 #include <warpfold/warp/partial.cuh>
 
@@ -41,8 +42,8 @@ __device__ inline thread_run run_around(int lane, unsigned heads, thread_run out
 
 namespace warp {
 
-/// A run is a stretch of lanes for which `equal(previous key, next key)` holds. `x` is an item, whose index is the
-/// lane's number, or a `partial`. All lanes of the warp call.
+/// A run is a stretch of lanes for which `equal(previous key, next key)` holds. `x` is as for `reduce`, with indices
+/// that count through the whole warp. All lanes of the warp call.
 template <class Key, class X, class Reducer, class Equal = detail::equality>
 __device__ auto reduce_by_key(const Key& key, const X& x, const Reducer& reducer, Equal equal = {}) {
   using namespace detail;
