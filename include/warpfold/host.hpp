@@ -9,6 +9,7 @@
 #include <warpfold/host/check_operator.hpp>
 #include <warpfold/host/reduce.hpp>
 #include <warpfold/host/reduce_axis.hpp>
+#include <warpfold/host/reduce_by_index.hpp>
 #include <warpfold/host/reduce_by_key.hpp>
 #include <warpfold/host/reduce_segments.hpp>
 #include <warpfold/reducers.hpp>

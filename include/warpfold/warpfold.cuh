@@ -1,4 +1,4 @@
-// All of warpfold but `interop/`.
+// All of warpfold but `sort.cuh` and `interop/`.
 #pragma once
 
 #include <warpfold/block/reduce.cuh>
@@ -8,6 +8,7 @@
 #include <warpfold/device/chunked.cuh>
 #include <warpfold/device/reduce.cuh>
 #include <warpfold/device/reduce_axis.cuh>
+#include <warpfold/device/reduce_by_index.cuh>
 #include <warpfold/device/reduce_by_key.cuh>
 #include <warpfold/device/reduce_segments.cuh>
 #include <warpfold/grid/reduce.cuh>

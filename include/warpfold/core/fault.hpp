@@ -13,6 +13,7 @@ enum class fault : std::uint32_t {
   bad_bounds,
   bad_length,
   bad_gather,
+  bad_index,
   narrow_output,
   ranks_differ,
   rank_missing
@@ -26,6 +27,8 @@ WARPFOLD_HOST_DEVICE inline const char* message_of(fault which) {
       return "warpfold: a segment ends before it begins, or lies outside the values";
     case fault::bad_length:
       return "warpfold: the length on the device is negative or above the range's capacity";
+    case fault::bad_index:
+      return "warpfold: an index is negative, or passes the end of the output";
     case fault::bad_gather:
       return "warpfold: an index of gather is negative, or passes the end of its values";
     case fault::ranks_differ:

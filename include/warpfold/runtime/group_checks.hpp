@@ -1,9 +1,10 @@
-// What the calls by key and by segments check before they start, on either side.
+// What the calls by key, by index and by segments check before they start, on either side.
 #pragma once
 
 #include <cstdint>
 #include <stdexcept>
 #include <string>
+#include <warpfold/core/nulls.hpp>
 #include <warpfold/core/range.hpp>
 #include <warpfold/runtime/overlap.hpp>
 
@@ -15,6 +16,15 @@ void require_by_key_arguments(const iterator_range<Keys>& keys, const iterator_r
   require_argument(keys.length == values.length, "warpfold: the keys and the values differ in size");
   require_apart(out_keys, keys, values, out_values);
   require_apart(out_values, keys, values);
+}
+
+template <class Indices, class Values, class Out>
+void require_by_index_arguments(const iterator_range<Indices>& indices, const iterator_range<Values>& values,
+                                const iterator_range<Out>& out) {
+  require_argument(indices.length == values.length, "warpfold: the indices and the values differ in size");
+  require_argument(out.length > 0 || indices.length == 0 || may_be_null<value_t<Indices>>,
+                   "warpfold: the output is empty, so every index passes its end");
+  require_apart(out, indices, values);
 }
 
 /// Passes `runs` on if both outputs had room for them.

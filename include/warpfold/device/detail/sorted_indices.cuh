@@ -1,0 +1,79 @@
+// Turns indices into segments: the items, or their positions, in the stable order of their bins, and each bin's offset.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstdint>
+#include <type_traits>
+#include <warpfold/core/abi.hpp>
+#include <warpfold/core/bits.hpp>
+#include <warpfold/core/fault.hpp>
+#include <warpfold/core/nulls.hpp>
+#include <warpfold/core/range.hpp>
+#include <warpfold/device/detail/stable_sort.cuh>
+#include <warpfold/kernels/unsorted/sorting.cuh>
+#include <warpfold/runtime/launch.cuh>
+#include <warpfold/runtime/scratch.hpp>
+
+namespace warpfold::detail {
+
+/// Bin `k` has `items[offsets[k]]` up to `items[offsets[k + 1]]`. The items of null indices follow the last bin, and
+/// were not read. After a fault the offsets are still valid ones, and the items real.
+template <class Item>
+struct binned_items {
+  iterator_range<const Item*> items;
+  iterator_range<const std::int64_t*> offsets;
+};
+
+inline namespace WARPFOLD_ABI {
+
+template <class Indices, class Items = positions>
+class sorted_indices {
+  using index = value_t<Indices>;
+
+ public:
+  /// Adds what it needs to `layout`.
+  sorted_indices(const iterator_range<Indices>& indices, std::int64_t bins, runtime::scratch_layout& layout)
+      : indices_(indices),
+        bins_(checked_bins(bins)),
+        sort_(indices.length, ceil_log2(keys()), key_array(indices.first), layout),
+        offsets_(layout.add<std::int64_t>(bins + 1)) {}
+
+  binned_items<value_t<Items>> enqueue(const Items& items, const fault_sink& faults,
+                                       const runtime::scratch_view& scratch, cudaStream_t stream) const {
+    constexpr int threads = gpu::tuning::sorting_threads;
+    const std::int64_t n = indices_.length;
+    const auto sorted = sort_.enqueue(bin_keys<Indices>{indices_.first, bins_, faults}, items, scratch, stream);
+    const std::int64_t span_blocks = ceil_div<std::int64_t>(bins_ / gpu::tuning::gap_span, threads);
+    runtime::launch(find_bin_offsets<this_abi>, {span_blocks + n / sorting_tile + 1, threads}, stream,
+                    sorted_bins{sorted.keys, n, low_bits(sort_.bits()), bins_, keys(), faults}, span_blocks,
+                    scratch[offsets_]);
+    return {{sorted.values, n}, {scratch[offsets_], std::int64_t{bins_} + 1}};
+  }
+
+ private:
+  static std::uint32_t checked_bins(std::int64_t bins) {
+    require_argument(bins <= pow2(31), "warpfold: a call that sorts its indices takes at most 2^31 bins");
+    return static_cast<std::uint32_t>(bins);
+  }
+
+  /// An array of 32-bit indices is sorted as it is, and checked afterwards.
+  static const std::uint32_t* key_array([[maybe_unused]] const Indices& indices) {
+    if constexpr (std::is_pointer_v<Indices> && std::is_integral_v<index> && sizeof(index) == 4) {
+      return reinterpret_cast<const std::uint32_t*>(indices);
+    } else {
+      return nullptr;
+    }
+  }
+
+  /// How many different keys there may be.
+  [[nodiscard]] std::uint32_t keys() const { return bins_ + (may_be_null<index> ? 1 : 0); }
+
+  iterator_range<Indices> indices_;
+  std::uint32_t bins_;
+  stable_sort<std::uint32_t, Items> sort_;
+  runtime::scratch_array<std::int64_t> offsets_;
+};
+
+}  // namespace WARPFOLD_ABI
+}  // namespace warpfold::detail

@@ -1,0 +1,55 @@
+// device::reduce_by_index: one result for each bin, from the items whose index names it.
+#pragma once
+
+#include <warpfold/core/abi.hpp>
+#include <warpfold/core/empty.hpp>
+#include <warpfold/core/range.hpp>
+#include <warpfold/device/detail/sorted_indices.cuh>
+#include <warpfold/device/reduce_segments.cuh>
+#include <warpfold/reducers/bind.hpp>
+#include <warpfold/runtime/arguments.hpp>
+#include <warpfold/runtime/context.hpp>
+#include <warpfold/runtime/group_checks.hpp>
+#include <warpfold/runtime/scratch.hpp>
+
+namespace warpfold {
+namespace detail {
+inline namespace WARPFOLD_ABI {
+
+/// Sorts the items by their indices, which makes each bin a segment.
+template <class Indices, class Values, class Out, class Reducer>
+void enqueue_by_sorting(const iterator_range<Indices>& indices, const Values& values, const iterator_range<Out>& out,
+                        const Reducer& reducer, const context& ctx) {
+  const auto [items, their_reducer] = travelling(values, reducer);
+  runtime::scratch_layout layout;
+  const sorted_indices<Indices, std::decay_t<decltype(items)>> sort(indices, out.length, layout);
+  const runtime::scratch scratch(layout, ctx);
+  const auto binned = sort.enqueue(items, ctx.faults(), scratch, ctx.stream());
+  device::reduce_segments(binned.items, binned.offsets, out, their_reducer, ctx);
+}
+
+}  // namespace WARPFOLD_ABI
+}  // namespace detail
+
+namespace device {
+inline namespace WARPFOLD_ABI {
+
+/// Enqueues `out[k] = ` the reduction of the `values[i]` with `indices[i] == k`, in their order, for every `k` of
+/// `out`. An item's index, as a reducer sees it, is `i`. A null index skips its item, and one out of range is a fault
+/// in the data.
+template <class Indices, class Values, class Out, class Reducer>
+void reduce_by_index(const Indices& indices, const Values& values, Out&& out, const Reducer& reducer,
+                     const context& ctx = {}) {
+  using namespace detail;
+  using fold_type = fold_t<side::gpu, Reducer, item_t<const Values>>;
+  static_assert(require_identity<fold_type>());
+  const auto bins = gpu_input(indices, "indices", ctx);
+  const auto items = gpu_input(values, "values", ctx);
+  const auto results = gpu_output(out, "output", ctx.stream());
+  require_by_index_arguments(bins, items, results);
+  enqueue_by_sorting(bins, items.first, results, reducer, ctx);
+}
+
+}  // namespace WARPFOLD_ABI
+}  // namespace device
+}  // namespace warpfold

@@ -1,0 +1,119 @@
+// device::reduce_by_index and its host twin, where the order of items matters. Also with tiny tiles.
+#include <gtest/gtest.h>
+
+#include <cstdint>
+#include <stdexcept>
+#include <vector>
+#include <warpfold/device/reduce_by_index.cuh>
+#include <warpfold/host.hpp>
+#include <warpfold/sort.cuh>
+
+#include "support/data.hpp"
+#include "support/device.cuh"
+#include "support/indices.hpp"
+#include "support/operators.hpp"
+#include "support/oracle.hpp"
+
+namespace {
+
+namespace wf = warpfold;
+using namespace test;
+
+template <class Index>
+void expect_each_bin_has_its_own_tree(pattern kind, std::int64_t n, std::int64_t bins) {
+  SCOPED_TRACE(testing::Message() << n << " items, " << bins << " bins, pattern " << static_cast<int>(kind));
+  const auto indices = indices_in<Index>(kind, n, bins);
+  const auto x = noise<float>(n);
+  const auto groups = items_by_bin(indices, x, bins);
+  const auto want = generate(bins, [&](std::int64_t k) { return groups[k].empty() ? 0 : tree(groups[k], add{}); });
+
+  const device_array<float> out(bins);
+  wf::device::reduce_by_index(device_array<Index>(indices, 1), device_array<float>(x, 3), out, wf::sum{});
+  EXPECT_TRUE(same_bits(out.to_host(), want));
+  std::vector<float> on_host(want.size(), 7);
+  wf::host::reduce_by_index(indices, x, on_host, wf::sum{});
+  EXPECT_TRUE(same_bits(on_host, want));
+}
+
+TEST(SortedBinsQuick, GiveEachBinItsOwnTree) {
+  expect_each_bin_has_its_own_tree<int>(pattern::zipf, 3000, 700);
+  expect_each_bin_has_its_own_tree<std::int64_t>(pattern::far_apart, 300, 700);
+}
+
+TEST(SortedBins, GiveEachBinItsOwnTreeAtAnySkew) {
+  for (const pattern kind : patterns) {
+    for (const std::int64_t bins : {1, 2, 255, 256, 257, 20000}) {
+      expect_each_bin_has_its_own_tree<int>(kind, scaled(4099, 50021), bins);
+    }
+  }
+}
+
+TEST(SortedBins, TakeAnyNumberOfItems) {
+  for (const std::int64_t n : {0, 1, 7, 8, 9, 255, 256, 2047, 2048, 2049}) {
+    expect_each_bin_has_its_own_tree<int>(pattern::uniform, n, 96);
+    expect_each_bin_has_its_own_tree<std::int64_t>(pattern::uniform, n, 97);
+  }
+}
+
+/// The items' positions, as the digits of one number.
+struct spell_positions : compose {
+  __host__ __device__ affine lift(float /*item*/, std::int64_t index) const {
+    return {10, static_cast<std::uint32_t>(index)};
+  }
+  __host__ __device__ std::uint32_t finish(affine f) const { return f.b; }
+};
+
+TEST(SortedBinsQuick, SkipNullIndicesAndCountPositionsInTheWholeInput) {
+  const std::vector<short> indices{99, 3, 0, 3, -5, 3, 0, 1};
+  const std::vector<std::uint8_t> valid{0b01101110};
+  const std::vector<float> x(8);
+  const std::vector<std::uint32_t> want{26, 0, 0, 135};
+
+  const device_array<short> on_device(indices);
+  const device_array<std::uint8_t> bitmap(valid);
+  const device_array<std::uint32_t> out(4);
+  wf::device::reduce_by_index(wf::nullable(on_device, bitmap.begin()), device_array<float>(x), out, spell_positions{});
+  EXPECT_EQ(out.to_host(), want);
+  std::vector<std::uint32_t> on_host(4);
+  wf::host::reduce_by_index(wf::nullable(indices, valid.data()), x, on_host, spell_positions{});
+  EXPECT_EQ(on_host, want);
+}
+
+template <class Index>
+void expect_fault_for(Index bad) {
+  auto indices = indices_in<Index>(pattern::uniform, 500, 100);
+  indices[333] = bad;
+  const auto x = noise<float>(500);
+  wf::status status;
+  const device_array<float> out(100);
+  wf::device::reduce_by_index(device_array<Index>(indices), device_array<float>(x), out, wf::sum{},
+                              wf::context().reporting_to(status));
+  check(cudaDeviceSynchronize());
+  EXPECT_TRUE(throws<std::invalid_argument>([&] { status.check(); }, "an index is negative")) << bad;
+
+  std::vector<float> on_host(100, 7);
+  EXPECT_TRUE(throws<std::invalid_argument>([&] { wf::host::reduce_by_index(indices, x, on_host, wf::sum{}); },
+                                            "an index is negative"));
+  EXPECT_EQ(on_host, std::vector<float>(100, 7));
+}
+
+TEST(SortedBinsQuick, ReportAnIndexOutOfRange) {
+  for (const int bad : {-1, 100, 127, 128, 1 << 30}) expect_fault_for(bad);
+  for (const std::int64_t bad : {-1LL, 100LL, 1LL << 32}) expect_fault_for(bad);
+}
+
+TEST(SortedBins, RefuseBadArguments) {
+  const device_array<int> indices(std::vector<int>(4));
+  const device_array<float> x(5);
+  const device_array<float> out(2);
+  const auto refuses = [&](std::int64_t n, float* first, std::int64_t bins, const char* words) {
+    return throws<std::invalid_argument>(
+        [&] { wf::device::reduce_by_index(indices, wf::range(x.begin(), n), wf::range(first, bins), wf::sum{}); },
+        words);
+  };
+  EXPECT_TRUE(refuses(5, out.begin(), 2, "differ in size"));
+  EXPECT_TRUE(refuses(4, out.begin(), 0, "the output is empty"));
+  EXPECT_TRUE(refuses(4, x.begin() + 3, 2, "overlaps"));
+}
+
+}  // namespace
