@@ -73,6 +73,8 @@ inline constexpr bool finds_faults<zip_iterator<Columns...>> = (finds_faults<Col
 template <class Values>
 inline constexpr bool finds_faults<nullable_iterator<Values>> = finds_faults<Values>;
 
+#ifndef __CUDACC_RTC__
+
 /// Makes every gather within `items` report to `faults`.
 template <class Iterator>
 void send_faults(Iterator& /*items*/, const fault_sink& /*faults*/) {}
@@ -99,6 +101,8 @@ Iterator reporting_to(const fault_sink& faults, Iterator items) {
   send_faults(items, faults);
   return items;
 }
+
+#endif
 
 }  // namespace detail
 }  // namespace warpfold
