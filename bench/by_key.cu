@@ -29,7 +29,7 @@ struct kept_memory {
 };
 
 template <class Key, class Value, class Op>
-void run(benchmark::State& state, const buffer<Key>& keys) {
+void run(benchmark::State& state, const buffer<Key>& keys, timing mode = timing::cold) {
   const auto n = static_cast<int>(keys.size());
   const buffer<Value> values(n, random_item<Value>{});
   const buffer<Key> our_keys(n);
@@ -50,6 +50,9 @@ void run(benchmark::State& state, const buffer<Key>& keys) {
                                                keys.begin() + n, values.begin(), their_keys.begin(), theirs.begin(),
                                                cuda::std::equal_to<>{}, Op{});
                        }});
+  // Thrust's call waits, so it cannot be queued or captured.
+  if (mode != timing::cold) row.peers.pop_back();
+  row.mode = mode;
   row.correct = [&] {
     return runs.at(0) == runs.at(1) && all_agree(our_keys, their_keys, runs.at(0)) &&
            all_agree(ours, theirs, runs.at(0));
@@ -117,6 +120,13 @@ const rows registered([] {
   for (const int mean : {4, 32, 1024}) {
     add_row("by key/int count/run " + std::to_string(mean),
             [=](benchmark::State& state) { run_length_encode(state, mean); });
+  }
+  for (const int mean : {4, 256}) {
+    for (const int n : {5000, 40'000, 150'000, 1'000'000, 4'000'000}) {
+      add_in_each_mode("runs of " + std::to_string(mean), n, [=](auto& state, timing mode) {
+        run<int, float, cuda::std::plus<>>(state, *keys_with_mean_run(n, mean), mode);
+      });
+    }
   }
   add_digits<int>("int");
   add_digits<float>("float");

@@ -6,6 +6,7 @@
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_segmented_reduce.cuh>
 #include <string>
+#include <vector>
 #include <warpfold/device/reduce.cuh>
 #include <warpfold/device/reduce_segments.cuh>
 #include <warpfold/reducers/nullable.hpp>
@@ -13,6 +14,7 @@
 #include "support/compare.hpp"
 #include "support/cuts.cuh"
 #include "support/items.cuh"
+#include "support/newer_cub.cuh"
 
 namespace {
 
@@ -62,7 +64,8 @@ void whole(benchmark::State& state, int skipped) {
                   [&] { return agree(out.at(0), out.at(1)); }});
 }
 
-void by_segments(benchmark::State& state, const buffer<int>& offsets) {
+/// `each` is the length of all segments, or 0.
+void by_segments(benchmark::State& state, const buffer<int>& offsets, int each = 0) {
   const column in{0};
   const buffer<float> ours(offsets.size() - 1);
   const buffer<float> theirs(ours.size());
@@ -70,9 +73,10 @@ void by_segments(benchmark::State& state, const buffer<int>& offsets) {
     return cub::DeviceSegmentedReduce::Sum(scratch, bytes, in.theirs(), theirs.begin(), static_cast<int>(ours.size()),
                                            offsets.begin(), offsets.begin() + 1, stream());
   };
+  std::vector<peer> peers{cub_peer("CUB", cub_call)};
+  if (each > 0) add_cub_fixed_size(peers, in.theirs(), theirs.begin(), ours.size(), each);
   compare(state, {column::bytes + static_cast<double>(offsets.bytes() + ours.bytes()),
-                  [&] { wf::device::reduce_segments(in.ours(), offsets, ours, wf::sum{}, stream()); },
-                  {cub_peer("CUB", cub_call)},
+                  [&] { wf::device::reduce_segments(in.ours(), offsets, ours, wf::sum{}, stream()); }, peers,
                   [&] { return all_agree(ours, theirs, ours.size()); }});
 }
 
@@ -83,7 +87,7 @@ struct every_64 {
 const rows registered([] {
   add_row("nulls/whole", [](auto& state) { whole(state, 0); });
   add_row("nulls/whole, sliced", [](auto& state) { whole(state, 3); });
-  add_row("nulls/segments of 64", [](auto& state) { by_segments(state, buffer<int>(n / 64 + 1, every_64{})); });
+  add_row("nulls/segments of 64", [](auto& state) { by_segments(state, buffer<int>(n / 64 + 1, every_64{}), 64); });
   for (const int mean : {4, 64, 4096}) {
     add_row("nulls/segments of mean " + std::to_string(mean),
             [=](auto& state) { by_segments(state, *offsets_with_mean(n, mean)); });

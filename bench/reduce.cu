@@ -1,4 +1,4 @@
-// device::reduce beside CUB: 1 GiB of each kind of item, and float sums of every size.
+// device::reduce beside CUB: 1 GiB of each kind of item, and sums and argmax of floats by size.
 #include <thrust/iterator/transform_iterator.h>
 #include <thrust/iterator/zip_iterator.h>
 
@@ -8,11 +8,11 @@
 #include <string>
 #include <warpfold/device/reduce.cuh>
 #include <warpfold/reducers.hpp>
-#include <warpfold/runtime/workspace.hpp>
 
 #include "../examples/support/keep_last.cuh"
 #include "support/compare.hpp"
 #include "support/items.cuh"
+#include "support/newer_cub.cuh"
 
 namespace {
 
@@ -77,8 +77,8 @@ void argmax(benchmark::State& state, int n, timing mode) {
 }
 
 template <class T>
-void add_argmax(const std::string& name, int n, timing mode = timing::cold) {
-  add_row(name, [=](benchmark::State& state) { argmax<T>(state, n, mode); });
+void add_argmax(const std::string& name) {
+  add_row("reduce/" + name, [](benchmark::State& state) { argmax<T>(state, per_gibibyte<T>, timing::cold); });
 }
 
 struct is_newline {
@@ -119,32 +119,31 @@ void dot_product(benchmark::State& state) {
            [&] { return agree(out.at(0), out.at(1)); }});
 }
 
-void add_float_sum(const std::string& name, int n, timing mode, bool with_workspace) {
-  add_row(name + "/" + std::to_string(n), [=](benchmark::State& state) {
-    const buffer<float> in(n, random_item<float>{});
-    const buffer<float> out(2);
-    const wf::context ctx = with_workspace ? wf::context{stream(), wf::workspace{}} : wf::context{stream()};
-    const float* items = in.begin();
-    compare(state,
-            {static_cast<double>(in.bytes()),
-             [&] { wf::device::reduce_into(in, out.begin(), wf::sum{}, ctx); },
-             {cub_peer("CUB", [&](void* s, std::size_t& b) { return cub_sum(s, b, items, out.begin() + 1, n); })},
-             [&] { return agree(out.at(0), out.at(1)); },
-             mode});
-  });
+template <class T>
+void float_sum(benchmark::State& state, int n, timing mode) {
+  const buffer<T> in(n, random_item<T>{});
+  const buffer<T> out(3);
+  const T* items = in.begin();
+  comparison row{static_cast<double>(in.bytes()),
+                 [&] { wf::device::reduce_into(in, out.begin(), wf::sum{}, stream()); },
+                 {cub_peer("CUB", [&](void* s, std::size_t& b) { return cub_sum(s, b, items, out.begin() + 1, n); })},
+                 [&] { return agree(out.at(0), out.at(1)); },
+                 mode};
+  add_cub_modes(row.peers, items, out.begin() + 2, n);
+  compare(state, row);
 }
 
 const rows registered([] {
-  add_large<float>("sum float", wf::sum{}, cub_sum);
-  add_large<double>("sum double", wf::sum{}, cub_sum);
+  add_row("reduce/sum float", [](auto& state) { float_sum<float>(state, per_gibibyte<float>, timing::cold); });
+  add_row("reduce/sum double", [](auto& state) { float_sum<double>(state, per_gibibyte<double>, timing::cold); });
   add_large<__half>("sum half", wf::sum{}, cub_half_sum);
   add_large<std::int32_t>("sum int32", wf::sum{}, cub_sum);
   add_large<std::int8_t>("sum int8", wf::sum{}, cub_sum);
   add_large<float>("min float", wf::min{}, cub_min);
   add_large<float>("max float", wf::max{}, cub_max);
   add_row("reduce/dot product", dot_product);
-  add_argmax<float>("reduce/argmax float", per_gibibyte<float>);
-  add_argmax<std::uint8_t>("reduce/argmax uint8", per_gibibyte<std::uint8_t>);
+  add_argmax<float>("argmax float");
+  add_argmax<std::uint8_t>("argmax uint8");
   add_large<affine>("affine maps", compose{}, cub_scan<compose>);
   add_large<matrix>("2x2 matrices", multiply{}, cub_scan<multiply>);
   add_large<float>("sum float misaligned", wf::sum{}, cub_sum, 1);
@@ -152,19 +151,12 @@ const rows registered([] {
   add_large<__half>("sum half misaligned", wf::sum{}, cub_half_sum, 1);
   add_row("reduce/sum of transformed bytes", transformed_bytes);
 
-  for (const timing mode : {timing::cold, timing::graph}) {
-    const std::string name = mode == timing::cold ? "cold" : "graph";
-    for (int log2 = 10; log2 <= 30; ++log2) {
-      add_float_sum(name, 1 << log2, mode, mode == timing::graph);
-      if (log2 % 2 == 0 && log2 < 30) add_float_sum(name, (3 << log2) / 2 + 1, mode, mode == timing::graph);
-    }
-    for (int log2 = 12; log2 <= 22; ++log2) {
-      const int n = log2 == 12 ? 5000 : 1 << log2;
-      add_argmax<float>("argmax " + name + "/" + std::to_string(n), n, mode);
-    }
+  // Powers of two fill whole tiles of both libraries, and the sizes between them do not.
+  for (const int n : {1000, 4096, 5000, 1 << 14, 1 << 15, 50'000, 1 << 16, 150'000, 1 << 18, 700'000, 1 << 20, 1 << 21,
+                      4'000'000, 1 << 24, 100'000'000}) {
+    add_in_each_mode("sum", n, [n](auto& state, timing mode) { float_sum<float>(state, n, mode); });
+    add_in_each_mode("argmax", n, [n](auto& state, timing mode) { argmax<float>(state, n, mode); });
   }
-  for (int log2 = 14; log2 <= 22; ++log2) add_float_sum("queued workspace", 1 << log2, timing::queued, true);
-  for (int log2 = 14; log2 <= 22; ++log2) add_float_sum("queued pool", 1 << log2, timing::queued, false);
 });
 
 }  // namespace

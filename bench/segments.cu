@@ -8,6 +8,7 @@
 #include "support/compare.hpp"
 #include "support/cuts.cuh"
 #include "support/loop_oracle.cuh"
+#include "support/newer_cub.cuh"
 
 namespace {
 
@@ -16,16 +17,25 @@ using namespace bench;
 
 constexpr int large = 1 << 28;
 
+/// What a peer may be told of the segments' lengths; 0 for nothing.
+struct known_lengths {
+  int longest = 0;
+  int each = 0;
+};
+
 /// CUB keeps no order, so it has no call for affine maps.
 template <class T, class Offsets>
-std::vector<peer> cub_segments(const buffer<T>& in, const buffer<T>& out, Offsets offsets) {
+std::vector<peer> cub_segments(const buffer<T>& in, const buffer<T>& out, Offsets offsets, known_lengths known) {
+  std::vector<peer> peers;
   if constexpr (std::is_floating_point_v<T>) {
-    return {cub_peer("CUB", [&in, &out, offsets](void* scratch, std::size_t& bytes) {
+    peers.push_back(cub_peer("CUB", [&in, &out, offsets](void* scratch, std::size_t& bytes) {
       return cub::DeviceSegmentedReduce::Sum(scratch, bytes, in.begin(), out.begin(), static_cast<int>(out.size()),
                                              offsets, offsets + 1, stream());
-    })};
+    }));
+    if (known.longest > 0) add_cub_hinted(peers, in.begin(), out.begin(), out.size(), offsets, known.longest);
+    if (known.each > 0) add_cub_fixed_size(peers, in.begin(), out.begin(), out.size(), known.each);
   }
-  return {};
+  return peers;
 }
 
 template <class Offset>
@@ -34,19 +44,21 @@ struct between_offsets {
   __device__ stretch operator()(std::int64_t i) const { return {offsets[i], offsets[i + 1] - offsets[i], 1}; }
 };
 
+template <class T, class Offset>
+void run(benchmark::State& state, const buffer<int>& made, int n, known_lengths known, timing mode) {
+  const buffer<Offset> offsets(made.size(), converted<Offset>{made.begin()});
+  const buffer<T> in(n, random_item<T>{});
+  const buffer<T> ours(offsets.size() - 1);
+  const buffer<T> theirs(offsets.size() - 1);
+  compare(state, {static_cast<double>(in.bytes() + offsets.bytes() + ours.bytes()),
+                  [&] { wf::device::reduce_segments(in, offsets, ours, operator_for<T>{}, stream()); },
+                  cub_segments(in, theirs, offsets.begin(), known),
+                  [&] { return agree_with_loops(in, ours, between_offsets<Offset>{offsets.begin()}); }, mode});
+}
+
 template <class T, class Offset = int, class MakeOffsets>
-void add_segments(const std::string& name, MakeOffsets make_offsets, int n = large) {
-  add_row("segments/" + name, [=](benchmark::State& state) {
-    const auto made = make_offsets();
-    const buffer<Offset> offsets(made->size(), converted<Offset>{made->begin()});
-    const buffer<T> in(n, random_item<T>{});
-    const buffer<T> ours(offsets.size() - 1);
-    const buffer<T> theirs(offsets.size() - 1);
-    compare(state, {static_cast<double>(in.bytes() + offsets.bytes() + ours.bytes()),
-                    [&] { wf::device::reduce_segments(in, offsets, ours, operator_for<T>{}, stream()); },
-                    cub_segments(in, theirs, offsets.begin()),
-                    [&] { return agree_with_loops(in, ours, between_offsets<Offset>{offsets.begin()}); }});
-  });
+void add_segments(const std::string& name, MakeOffsets make_offsets, known_lengths known = {}) {
+  add_row("segments/" + name, [=](auto& state) { run<T, Offset>(state, *make_offsets(), large, known, timing::cold); });
 }
 
 /// The same segments, given by their begins and ends.
@@ -60,7 +72,7 @@ void add_bounded(int mean) {
     const auto ends = wf::range(offsets->begin() + 1, ours.size());
     compare(state, {static_cast<double>(in.bytes() + offsets->bytes() + ours.bytes()),
                     [&] { wf::device::reduce_segments(in, begins, ends, ours, operator_for<float>{}, stream()); },
-                    cub_segments(in, theirs, offsets->begin()),
+                    cub_segments(in, theirs, offsets->begin(), {2 * mean}),
                     [&] { return agree_with_loops(in, ours, between_offsets<int>{offsets->begin()}); }});
   });
 }
@@ -96,11 +108,12 @@ struct among_empty {
 template <class T>
 void add_segment_rows(const std::string& type) {
   for (const int mean : {4, 32, 256, 4096, 1 << 20}) {
-    add_segments<T>(type + "/mean " + std::to_string(mean), [=] { return offsets_with_mean(large, mean); });
+    add_segments<T>(type + "/mean " + std::to_string(mean), [=] { return offsets_with_mean(large, mean); }, {2 * mean});
   }
   add_segments<T>(type + "/Pareto", [] { return offsets_from(buffer<int>(large / 4, pareto{}), large); });
   add_segments<T>(type + "/four equal",
-                  [] { return offsets_from(buffer<int>(5, one_giant{0, large / 4, large / 4}), large); });
+                  [] { return offsets_from(buffer<int>(5, one_giant{0, large / 4, large / 4}), large); },
+                  {0, large / 4});
 }
 
 const rows registered([] {
@@ -119,20 +132,20 @@ const rows registered([] {
     });
   }
   for (const int mean : {4, 32, 4096}) add_bounded(mean);
-  add_segments<float>("short/20 items of 1 GiB", [] { return std::make_unique<buffer<int>>(3, tens{}); });
-  for (const int n : {20'000, 1'000'000}) {
-    for (const int mean : {4, 256, 4096}) {
-      add_segments<float>(
-          "short/" + std::to_string(n) + "/mean " + std::to_string(mean), [=] { return offsets_with_mean(n, mean); },
-          n);
+  add_segments<float>("float/20 items of 1 GiB", [] { return std::make_unique<buffer<int>>(3, tens{}); });
+  for (const int mean : {4, 32, 256, 4096}) {
+    for (const int n : {5000, 30'000, 150'000, 1'000'000, 4'000'000}) {
+      add_in_each_mode("segments of " + std::to_string(mean), n, [=](auto& state, timing mode) {
+        run<float, int>(state, *offsets_with_mean(n, mean), n, {2 * mean}, mode);
+      });
     }
   }
   add_segment_rows<double>("double");
   add_segment_rows<affine>("affine");
   for (const int mean : {4, 32, 4096}) {
     const auto offsets = [=] { return offsets_with_mean(large, mean); };
-    add_segments<float, std::int64_t>("float/int64 offsets/mean " + std::to_string(mean), offsets);
-    add_segments<double, std::int64_t>("double/int64 offsets/mean " + std::to_string(mean), offsets);
+    add_segments<float, std::int64_t>("float/int64 offsets/mean " + std::to_string(mean), offsets, {2 * mean});
+    add_segments<double, std::int64_t>("double/int64 offsets/mean " + std::to_string(mean), offsets, {2 * mean});
   }
 });
 

@@ -81,4 +81,17 @@ void add_row(const std::string& name, const std::function<void(benchmark::State&
       ->Unit(benchmark::kMicrosecond);
 }
 
+void add_in_each_mode(const std::string& topic, std::int64_t items,
+                      const std::function<void(benchmark::State&, timing)>& run) {
+  const auto add = [&](const std::string& name, timing mode, int repetitions) {
+    add_row(
+        "sizes/" + topic + "/" + name + "/" + std::to_string(items),
+        [run, mode](benchmark::State& state) { run(state, mode); }, repetitions);
+  };
+  // A batch is the mean of many calls already.
+  add("cold", timing::cold, 21);
+  add("queued", timing::queued, 7);
+  add("graph", timing::graph, 7);
+}
+
 }  // namespace bench

@@ -4,6 +4,7 @@
 #include <benchmark/benchmark.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <vector>
@@ -39,6 +40,10 @@ void compare(benchmark::State& state, const comparison& row);
 
 /// Registers a row, which sets up its data and calls `compare`.
 void add_row(const std::string& name, const std::function<void(benchmark::State&)>& run, int repetitions = 21);
+
+/// Registers `run(state, mode)` in each mode of timing, as the rows `sizes/<topic>/<mode>/<items>`.
+void add_in_each_mode(const std::string& topic, std::int64_t items,
+                      const std::function<void(benchmark::State&, timing)>& run);
 
 /// Runs `add_rows` at start-up: `const bench::rows registered([] { add_row(...); });`.
 struct rows {
