@@ -24,12 +24,27 @@ WARPFOLD_HOST_DEVICE value_t<Zip> read_columns(const Zip& zip, std::int64_t i, s
   return {read<Side>(cuda::std::get<I>(zip.columns), i)...};
 }
 
+/// The item of `gathered` for `index`. The caller reports the fault if `is_bad` gets set.
+template <side Side, class Gather, class Index>
+WARPFOLD_HOST_DEVICE value_t<Gather> read_picked(const Gather& gathered, const Index& index, bool& is_bad) {
+  const pick picked = pick_among(gathered.count, index, is_bad);
+  if constexpr (may_be_null<Index>) {
+    if (!picked.is_found) return null_item<value_t<decltype(gathered.values)>>();
+    return {read<Side>(gathered.values, picked.position), true};
+  } else {
+    return read<Side>(gathered.values, picked.position);
+  }
+}
+
 template <side Side, class Iterator>
 WARPFOLD_HOST_DEVICE value_t<Iterator> read(const Iterator& items, std::int64_t i) {
   if constexpr (is_zip<Iterator>) {
     return read_columns<Side>(items, i, column_indices<Iterator>{});
   } else if constexpr (is_gather<Iterator>) {
-    return read<Side>(items.values, items.position_of(read<Side>(items.indices, i)));
+    bool is_bad = false;
+    const value_t<Iterator> item = read_picked<Side>(items, read<Side>(items.indices, i), is_bad);
+    if (is_bad) items.faults.report(fault::bad_gather);
+    return item;
   } else if constexpr (is_nullable<Iterator>) {
     // No iterator of the user's sees a null item. But a load from memory need not wait for the item's bit.
     using values = decltype(items.values);

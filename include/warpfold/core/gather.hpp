@@ -1,4 +1,4 @@
-// Items picked by their indices, with no copy.
+// Items or rows picked by their indices, with no copy.
 #pragma once
 
 #include <cuda/std/tuple>
@@ -21,12 +21,38 @@ WARPFOLD_HOST_DEVICE bool is_index_below(Index index, std::int64_t count) {
   return static_cast<std::uint64_t>(convert<std::int64_t>(index)) < static_cast<std::uint64_t>(count);
 }
 
+/// Where an index leads. The first position stands in for a bad index, so that operators still see a real item.
+struct pick {
+  std::int64_t position;
+  /// Not for a null index, nor for a bad one.
+  bool is_found;
+};
+
+/// Sets `is_bad` if `index` is out of range. It has no branch, so the loads of several picks can be in flight together.
+template <class Index>
+WARPFOLD_HOST_DEVICE pick pick_among(std::int64_t count, const Index& index, bool& is_bad) {
+  const bool is_valid = nulls<Index>::is_valid(index);
+  const bool is_inside = is_index_below(nulls<Index>::value(index), count);
+  is_bad = is_bad || (is_valid && !is_inside);
+  return {is_inside ? convert<std::int64_t>(nulls<Index>::value(index)) : 0, is_valid && is_inside};
+}
+
+/// A null index gives a null item.
+template <class Item, class Indices>
+using picked_t = std::conditional_t<may_be_null<value_t<Indices>>, nullable_item<Item>, Item>;
+
+template <class Indices>
+WARPFOLD_HOST_DEVICE void require_values_to_pick(std::int64_t values, std::int64_t indices) {
+  require_argument(values > 0 || indices == 0 || may_be_null<value_t<Indices>>,
+                   "warpfold: gather has indices, but no values for them to name");
+}
+
 }  // namespace detail
 
 /// The position of a `gather`.
 template <class Values, class Indices>
 struct gather_iterator {
-  using value_type = detail::value_t<Values>;
+  using value_type = detail::picked_t<detail::value_t<Values>, Indices>;
 
   Values values;
   std::int64_t count;
@@ -35,26 +61,40 @@ struct gather_iterator {
 
   WARPFOLD_EITHER_SIDE
   WARPFOLD_HOST_DEVICE gather_iterator operator+(std::int64_t n) const { return {values, count, indices + n, faults}; }
+};
 
-  /// Where the item of `index` lies. The first value stands in for a bad index, so operators still see a real item.
-  template <class Index>
-  WARPFOLD_HOST_DEVICE std::int64_t position_of(Index index) const {
-    if (detail::is_index_below(index, count)) return detail::convert<std::int64_t>(index);
-    faults.report(detail::fault::bad_gather);
-    return 0;
+/// A `gather` of the rows of a view.
+template <class View, class Indices>
+struct gather_view {
+  using value_type = detail::picked_t<typename View::value_type, Indices>;
+
+  View view;
+  iterator_range<Indices> indices;
+
+  static WARPFOLD_HOST_DEVICE constexpr std::size_t rank() { return 2; }
+  WARPFOLD_EITHER_SIDE
+  WARPFOLD_HOST_DEVICE std::int64_t extent(std::size_t axis) const {
+    return axis == 0 ? indices.length : static_cast<std::int64_t>(view.extent(1));
   }
 };
 
-/// The range whose item `i` is `values[indices[i]]`. It refers to both ranges. An index out of range is a fault in the
-/// data.
+/// The range whose item `i` is `values[indices[i]]`, or for a view of rank 2, the view whose row `i` is that row of it.
+/// It refers to the items of both. An index out of range is a fault in the data, and a null index gives null items.
 WARPFOLD_EITHER_SIDE
-template <class Values, class Indices, std::enable_if_t<detail::is_range<const Values>, int> = 0>
+template <class Values, class Indices>
 WARPFOLD_HOST_DEVICE auto gather(const Values& values, const Indices& indices) {
-  using iterator = gather_iterator<decltype(detail::begin_of(values)), decltype(detail::begin_of(indices))>;
-  const std::int64_t count = detail::size_of(values);
-  const std::int64_t n = detail::size_of(indices);
-  detail::require_argument(count > 0 || n == 0, "warpfold: gather has indices, but no values for them to name");
-  return iterator_range<iterator>{{detail::begin_of(values), count, detail::begin_of(indices), {}}, n};
+  using namespace detail;
+  const auto picks = view_of(indices);
+  using index_iterator = decltype(picks.first);
+  if constexpr (is_view<Values>) {
+    static_assert(Values::rank() == 2, "warpfold: gather takes a range of items, or a view of rank 2 for its rows");
+    require_values_to_pick<index_iterator>(static_cast<std::int64_t>(values.extent(0)), picks.length);
+    return gather_view<Values, index_iterator>{values, picks};
+  } else {
+    require_values_to_pick<index_iterator>(size_of(values), picks.length);
+    using iterator = gather_iterator<decltype(begin_of(values)), index_iterator>;
+    return range(iterator{begin_of(values), size_of(values), picks.first, {}}, picks.length);
+  }
 }
 
 namespace detail {
@@ -63,6 +103,11 @@ template <class Iterator>
 inline constexpr bool is_gather = false;
 template <class Values, class Indices>
 inline constexpr bool is_gather<gather_iterator<Values, Indices>> = true;
+
+template <class View>
+inline constexpr bool is_gather_view = false;
+template <class View, class Indices>
+inline constexpr bool is_gather_view<gather_view<View, Indices>> = true;
 
 /// Whether reading through `Iterator` can find a fault. An iterator that holds others specialises this and
 /// `send_faults`.

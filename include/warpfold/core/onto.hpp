@@ -7,6 +7,7 @@
 #include <warpfold/core/range.hpp>
 #include <warpfold/core/side.hpp>
 #include <warpfold/core/std.hpp>
+#include <warpfold/core/zip.hpp>
 
 namespace warpfold {
 
@@ -23,7 +24,27 @@ struct onto_iterator {
   WARPFOLD_HOST_DEVICE onto_iterator operator+(std::int64_t n) const { return {out + n, f}; }
 };
 
+/// An `onto` of a view.
+template <class View, class F>
+struct onto_view {
+  using value_type = void;
+
+  View view;
+  F f;
+
+  static WARPFOLD_HOST_DEVICE constexpr std::size_t rank() { return View::rank(); }
+  WARPFOLD_EITHER_SIDE
+  WARPFOLD_HOST_DEVICE std::int64_t extent(std::size_t axis) const {
+    return static_cast<std::int64_t>(view.extent(axis));
+  }
+};
+
 namespace detail {
+
+template <class View>
+inline constexpr bool is_onto_view = false;
+template <class View, class F>
+inline constexpr bool is_onto_view<onto_view<View, F>> = true;
 
 template <class Iterator>
 inline constexpr bool is_onto = false;
@@ -41,12 +62,15 @@ WARPFOLD_HOST_DEVICE auto combine(F f, const Was& was, const Result& result) {
 
 }  // namespace detail
 
-/// An output that stores `f(what was there, result)` to `out`, which is a range or one iterator. It refers to `out`.
+/// An output that stores `f(what was there, result)` to `out`, which is a range, a view or one iterator. It refers to
+/// the items of `out`.
 WARPFOLD_EITHER_SIDE
 template <class Out, class F>
 WARPFOLD_HOST_DEVICE auto onto(Out&& out, F f) {
   if constexpr (detail::is_range<Out>) {
     return range(onto(detail::begin_of(out), f), detail::size_of(out));
+  } else if constexpr (detail::is_view<Out>) {
+    return onto_view<std::decay_t<Out>, F>{out, f};
   } else {
     static_assert(!std::is_void_v<detail::value_t<std::decay_t<Out>>>,
                   "warpfold: onto needs an output that can be read back");

@@ -4,6 +4,7 @@
 #include <warpfold/core/abi.hpp>
 #include <warpfold/core/empty.hpp>
 #include <warpfold/core/range.hpp>
+#include <warpfold/device/detail/rows_by_index.cuh>
 #include <warpfold/device/detail/sorted_indices.cuh>
 #include <warpfold/device/reduce_segments.cuh>
 #include <warpfold/reducers/bind.hpp>
@@ -36,18 +37,22 @@ inline namespace WARPFOLD_ABI {
 
 /// Enqueues `out[k] = ` the reduction of the `values[i]` with `indices[i] == k`, in their order, for every `k` of
 /// `out`. An item's index, as a reducer sees it, is `i`. A null index skips its item, and one out of range is a fault
-/// in the data.
+/// in the data. If `values` and `out` are views of rank 2, `i` and `k` are rows, and each column is reduced by itself.
 template <class Indices, class Values, class Out, class Reducer>
 void reduce_by_index(const Indices& indices, const Values& values, Out&& out, const Reducer& reducer,
                      const context& ctx = {}) {
   using namespace detail;
-  using fold_type = fold_t<side::gpu, Reducer, item_t<const Values>>;
+  using fold_type = fold_t<side::gpu, Reducer, grouped_item_t<Values>>;
   static_assert(require_identity<fold_type>());
   const auto bins = gpu_input(indices, "indices", ctx);
-  const auto items = gpu_input(values, "values", ctx);
-  const auto results = gpu_output(out, "output", ctx.stream());
-  require_by_index_arguments(bins, items, results);
-  enqueue_by_sorting(bins, items.first, results, reducer, ctx);
+  if constexpr (takes_rows<Values, Out>) {
+    enqueue_rows_by_index(make_fold<side::gpu, grouped_item_t<Values>>(reducer), bins, values, out, ctx);
+  } else {
+    const auto items = gpu_input(values, "values", ctx);
+    const auto results = gpu_output(out, "output", ctx.stream());
+    require_by_index_arguments(bins, items, results);
+    enqueue_by_sorting(bins, items.first, results, reducer, ctx);
+  }
 }
 
 }  // namespace WARPFOLD_ABI

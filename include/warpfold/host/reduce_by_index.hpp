@@ -9,6 +9,7 @@
 #include <warpfold/core/indices.hpp>
 #include <warpfold/core/range.hpp>
 #include <warpfold/host/reduce_segments.hpp>
+#include <warpfold/reducers/binned_rows.hpp>
 #include <warpfold/reducers/fetched.hpp>
 #include <warpfold/runtime/group_checks.hpp>
 
@@ -51,11 +52,20 @@ template <class Indices, class Values, class Out, class Reducer>
 void reduce_by_index(const Indices& indices, const Values& values, Out&& out, const Reducer& reducer) {
   using namespace detail;
   const auto bins = view_of(indices);
-  const auto items = view_of(values);
-  const auto results = view_of(out);
-  require_by_index_arguments(bins, items, results);
-  const binned_positions binned = sort_into_bins(bins, results.length);
-  host::reduce_segments(binned.positions, binned.offsets, results, fetched(items.first, reducer));
+  if constexpr (takes_rows<Values, Out>) {
+    if (!require_rows_by_index(bins, values, out)) return;
+    const binned_positions binned = sort_into_bins(bins, height_of(out));
+    const auto [fold, rows] = binned_rows(make_fold<side::host, grouped_item_t<Values>>(reducer), host_rows(values),
+                                          bins.length, binned.positions.data());
+    for_each_segment(binned.offsets.data(), binned.offsets.data() + 1, height_of(out), bins.length, fault::bad_offsets,
+                     row_segments(fold, rows, host_rows(out), width_of(out)));
+  } else {
+    const auto items = view_of(values);
+    const auto results = view_of(out);
+    require_by_index_arguments(bins, items, results);
+    const binned_positions binned = sort_into_bins(bins, results.length);
+    host::reduce_segments(binned.positions, binned.offsets, results, fetched(items.first, reducer));
+  }
 }
 
 }  // namespace host

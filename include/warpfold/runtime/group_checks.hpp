@@ -18,12 +18,17 @@ void require_by_key_arguments(const iterator_range<Keys>& keys, const iterator_r
   require_apart(out_values, keys, values);
 }
 
+template <class Indices>
+void require_an_index_for_each(const iterator_range<Indices>& indices, std::int64_t values, std::int64_t bins) {
+  require_argument(indices.length == values, "warpfold: the indices and the values differ in size");
+  require_argument(bins > 0 || indices.length == 0 || may_be_null<value_t<Indices>>,
+                   "warpfold: the output is empty, so every index passes its end");
+}
+
 template <class Indices, class Values, class Out>
 void require_by_index_arguments(const iterator_range<Indices>& indices, const iterator_range<Values>& values,
                                 const iterator_range<Out>& out) {
-  require_argument(indices.length == values.length, "warpfold: the indices and the values differ in size");
-  require_argument(out.length > 0 || indices.length == 0 || may_be_null<value_t<Indices>>,
-                   "warpfold: the output is empty, so every index passes its end");
+  require_an_index_for_each(indices, values.length, out.length);
   require_apart(out, indices, values);
 }
 
@@ -34,11 +39,22 @@ inline std::int64_t require_room_for(std::int64_t runs, std::int64_t key_room, s
                           std::to_string(key_room) + " keys and " + std::to_string(value_room) + " values");
 }
 
-/// The number of segments. No offsets at all mean none, as one offset does.
+/// No offsets at all mean no segments, as one offset does.
+template <class Offsets>
+std::int64_t segments_between(const iterator_range<Offsets>& offsets) {
+  return offsets.length > 0 ? offsets.length - 1 : 0;
+}
+
+template <class Begins, class Ends>
+std::int64_t segments_between(const iterator_range<Begins>& begins, const iterator_range<Ends>& ends) {
+  require_argument(begins.length == ends.length, "warpfold: the begins and the ends differ in size");
+  return begins.length;
+}
+
 template <class Values, class Offsets, class Out>
 std::int64_t checked_segment_count(const iterator_range<Values>& values, const iterator_range<Offsets>& offsets,
                                    const iterator_range<Out>& out) {
-  const std::int64_t segments = offsets.length > 0 ? offsets.length - 1 : 0;
+  const std::int64_t segments = segments_between(offsets);
   require_argument(out.length >= segments, "warpfold: the output is too small: m + 1 offsets give m results");
   require_apart(range(out.first, segments), values, offsets);
   return segments;
@@ -47,8 +63,8 @@ std::int64_t checked_segment_count(const iterator_range<Values>& values, const i
 template <class Values, class Begins, class Ends, class Out>
 std::int64_t checked_segment_count(const iterator_range<Values>& values, const iterator_range<Begins>& begins,
                                    const iterator_range<Ends>& ends, const iterator_range<Out>& out) {
-  require_argument(begins.length == ends.length, "warpfold: the begins and the ends differ in size");
-  require_argument(out.length >= begins.length, "warpfold: the output is too small: each segment gives one result");
+  require_argument(out.length >= segments_between(begins, ends),
+                   "warpfold: the output is too small: each segment gives one result");
   require_apart(range(out.first, begins.length), values, begins, ends);
   return begins.length;
 }

@@ -29,8 +29,8 @@ struct accessor_iterator {
   std::int64_t offset;
 
   WARPFOLD_HOST_DEVICE accessor_iterator operator+(std::int64_t n) const { return {accessor, handle, offset + n}; }
-  WARPFOLD_HOST_DEVICE value_type operator*() const {
-    return perform<Side, value_type, verb::access>(accessor, handle, static_cast<std::size_t>(offset));
+  WARPFOLD_HOST_DEVICE typename Mdspan::reference operator*() const {
+    return perform<Side, typename Mdspan::reference, verb::access>(accessor, handle, static_cast<std::size_t>(offset));
   }
 };
 

@@ -14,6 +14,13 @@
 namespace warpfold::detail {
 inline namespace WARPFOLD_ABI {
 
+/// Finds the first segment of each tile, and zeroes `entries` if there are any.
+template <class Offsets>
+void enqueue_search(const segment_tiles<Offsets>& tiles, window_entry* entries, cudaStream_t stream) {
+  constexpr int threads = gpu::tuning::segment_search_threads;
+  runtime::launch(find_segment_tiles<Offsets>, {tiles.capacity / threads + 1, threads}, stream, tiles, entries);
+}
+
 /// For `segments > 0` that have offsets.
 template <class Fold, class Values>
 class segment_launches {
@@ -40,9 +47,7 @@ class segment_launches {
                        begins,
                        out,
                        {scratch[entries_], scratch[partials_], plan_.tiles}};
-    constexpr int searchers = gpu::tuning::segment_search_threads;
-    runtime::launch(find_segment_tiles<Offsets>, {plan_.tiles / searchers + 1, searchers}, stream, job.tiles,
-                    job.scratch.entries);
+    enqueue_search(job.tiles, job.scratch.entries, stream);
     runtime::launch(reduce_segment_tiles<job_type>, {plan_.blocks, gpu::tuning::segment_threads}, stream, job);
     if (plan_.tiles > 1) enqueue_join(fold, out, job.scratch, &job.tiles.span->failed, stream);
   }
@@ -56,24 +61,23 @@ class segment_launches {
   runtime::scratch_array<acc_t<Fold>> partials_;
 };
 
-/// For `segments > 0` with their own begins and ends. Nothing here depends on the number of items.
-template <class Fold, class Values>
-class bounded_segment_launches {
+/// Gives `segments > 0` with their own begins and ends the offsets that they would have side by side.
+class length_launches {
  public:
+  /// None of those offsets exceeds this, unless their sum has wrapped.
+  static constexpr std::int64_t offset_limit = pow2(62);
+
   /// Adds what it needs to `layout`.
-  bounded_segment_launches(std::int64_t segments, runtime::scratch_layout& layout)
+  length_launches(std::int64_t segments, runtime::scratch_layout& layout)
       : segments_(segments),
         plan_(plan::plan_lengths(segments)),
         totals_(layout.add<std::uint64_t>(plan_.blocks)),
-        offsets_(layout.add<std::uint64_t>(segments + gpu::tuning::lengths_a_thread)),
-        tiles_(plan::plan_bounded_segments(runtime::current_machine(), group_types_of<Fold, Values>(), segments),
-               segments, layout) {}
+        offsets_(layout.add<std::uint64_t>(segments + gpu::tuning::lengths_a_thread)) {}
 
-  /// No end may exceed `items`.
-  template <class Begins, class Ends, class Out>
-  void enqueue(const Fold& fold, const Values& values, std::int64_t items, const Begins& begins, const Ends& ends,
-               const Out& out, const fault_sink& faults, const runtime::scratch_view& scratch,
-               cudaStream_t stream) const {
+  /// No end may exceed `items`. Returns the offsets.
+  template <class Begins, class Ends>
+  const std::uint64_t* enqueue(std::int64_t items, const Begins& begins, const Ends& ends, const fault_sink& faults,
+                               const runtime::scratch_view& scratch, cudaStream_t stream) const {
     using lengths_type = segment_lengths<Begins, Ends>;
     constexpr int threads = gpu::tuning::length_threads;
     const lengths_type lengths{begins, ends, segments_, items, plan_.share, faults};
@@ -82,8 +86,7 @@ class bounded_segment_launches {
     }
     runtime::launch(write_offsets<lengths_type>, {plan_.blocks, threads}, stream, lengths, scratch[totals_],
                     scratch[offsets_]);
-    const std::uint64_t* offsets = scratch[offsets_];
-    tiles_.enqueue(fold, values, offsets, pow2(62), begins, out, faults, scratch, stream);
+    return scratch[offsets_];
   }
 
  private:
@@ -91,6 +94,29 @@ class bounded_segment_launches {
   plan::lengths_plan plan_;
   runtime::scratch_array<std::uint64_t> totals_;
   runtime::scratch_array<std::uint64_t> offsets_;
+};
+
+/// For `segments > 0` with their own begins and ends. Nothing here depends on the number of items.
+template <class Fold, class Values>
+class bounded_segment_launches {
+ public:
+  /// Adds what it needs to `layout`.
+  bounded_segment_launches(std::int64_t segments, runtime::scratch_layout& layout)
+      : lengths_(segments, layout),
+        tiles_(plan::plan_bounded_segments(runtime::current_machine(), group_types_of<Fold, Values>(), segments),
+               segments, layout) {}
+
+  /// No end may exceed `items`.
+  template <class Begins, class Ends, class Out>
+  void enqueue(const Fold& fold, const Values& values, std::int64_t items, const Begins& begins, const Ends& ends,
+               const Out& out, const fault_sink& faults, const runtime::scratch_view& scratch,
+               cudaStream_t stream) const {
+    const std::uint64_t* offsets = lengths_.enqueue(items, begins, ends, faults, scratch, stream);
+    tiles_.enqueue(fold, values, offsets, length_launches::offset_limit, begins, out, faults, scratch, stream);
+  }
+
+ private:
+  length_launches lengths_;
   segment_launches<Fold, Values> tiles_;
 };
 

@@ -118,7 +118,7 @@ __global__ void find_segment_tiles(segment_tiles<Offsets> tiles, window_entry* e
     *tiles.span = span;
     if (span.failed != 0) tiles.faults.report(fault::bad_offsets);
   }
-  if (tile < tiles.capacity) entries[tile] = {};
+  if (entries != nullptr && tile < tiles.capacity) entries[tile] = {};
   if (tile <= span.tiles) tiles.first_segment[tile] = tiles.search(span, tile);
 }
 

@@ -1,0 +1,64 @@
+// The tuned constants of rows of features. None of them changes a bit of any result.
+#pragma once
+
+#include <warpfold/core/bits.hpp>
+#include <warpfold/core/config.hpp>
+#include <warpfold/core/std.hpp>
+#include <warpfold/gpu/tuning/shrink.hpp>
+
+namespace warpfold::gpu::tuning {
+
+inline constexpr int row_threads = 128;
+
+/// The adjacent features that a lane takes: one widest load of the narrowest array that they come from, while their
+/// items and their accumulators each stay within 64 bytes.
+WARPFOLD_HOST_DEVICE constexpr int adjacent_features(std::size_t narrowest_bytes, std::size_t item_bytes,
+                                                     std::size_t acc_bytes) {
+  int features = 8;
+  while (features > 1 && (features * narrowest_bytes > 16 || features * item_bytes > 64 || features * acc_bytes > 64)) {
+    features /= 2;
+  }
+  return features;
+}
+
+/// Where features must be loaded one by one, each takes a register, and a lane takes no more than this many.
+inline constexpr int interleaved_features = 4;
+/// Rows that narrow leave most of those loads idle, so there a lane takes one feature.
+inline constexpr int single_feature_width = tiny ? 4 : 16;
+
+/// The rows that a lane loads at once. `row_bytes` are the registers for its items of one row, and `acc_bytes` those
+/// for their accumulators.
+WARPFOLD_HOST_DEVICE constexpr int batch_rows(std::size_t row_bytes, std::size_t acc_bytes) {
+  int rows = tiny ? 2 : (acc_bytes <= 8 ? 16 : (acc_bytes <= 32 ? 8 : (acc_bytes <= 64 ? 4 : 2)));
+  while (rows > 1 && rows * row_bytes > (rows > 4 ? 128 : 192)) rows /= 2;
+  return rows;
+}
+
+/// The warps that should share a multiprocessor, which sets their registers.
+WARPFOLD_HOST_DEVICE constexpr int row_warps(std::size_t batch_bytes, std::size_t acc_bytes) {
+  return acc_bytes > 128 ? 8 : (batch_bytes + 2 * acc_bytes > 192 ? 16 : 24);
+}
+
+/// The lowest levels of a lane's stack of subtrees stay in registers. Each one halves its trips to local memory.
+WARPFOLD_HOST_DEVICE constexpr int register_levels(std::size_t acc_bytes) { return acc_bytes <= 32 ? 1 : 0; }
+/// The driver reserves a stack for every thread that the GPU can hold, so beyond this a warp shares one.
+inline constexpr std::size_t own_stack_bytes = 64;
+
+/// Smaller tiles cut more segments into chunks, whose partials must be stored and joined.
+inline constexpr int min_tile_rows = tiny ? 4 : 32;
+/// Tiles are as small as these limits allow, since the last ones leave the GPU half idle. With 4-byte accumulators the
+/// scratch then feeds each warp of an H100 eight times.
+inline constexpr std::int64_t max_row_tiles = tiny ? 24 : 1 << 16;
+constexpr std::int64_t row_scratch_bytes(std::int64_t acc_bytes) {
+  return (acc_bytes <= 4 ? 32 : 64) * (std::int64_t{1} << 20);
+}
+/// A short input gets this much scratch, or 1 part in `row_scratch_share` of its size.
+inline constexpr std::int64_t free_row_scratch_bytes = std::int64_t{1} << 22;
+inline constexpr std::int64_t row_scratch_share = 8;
+
+/// A warp joins up to `2^row_join_log2` rows of partials. More would save a launch, but leave one warp working alone.
+inline constexpr int row_join_log2 = tiny ? 2 : 6;
+/// Most tiles have nothing to join, so a warp looks at several.
+inline constexpr int row_join_tiles = 4;
+
+}  // namespace warpfold::gpu::tuning

@@ -1,0 +1,252 @@
+// A lane's `N` features of one row: which columns they are, and how they are loaded and stored.
+#pragma once
+
+#include <cuda/std/tuple>
+#include <warpfold/core/access.hpp>
+#include <warpfold/core/bits.hpp>
+#include <warpfold/core/cell.hpp>
+#include <warpfold/core/fault.hpp>
+#include <warpfold/core/rows.hpp>
+#include <warpfold/core/std.hpp>
+#include <warpfold/gpu/lanes.cuh>
+#include <warpfold/gpu/pack.cuh>
+#include <warpfold/kernels/rows/strips.hpp>
+
+namespace warpfold::detail {
+
+template <int N, bool AreAdjacent>
+struct lane_columns {
+  std::int64_t first;
+  int step;
+  /// How many of them lie within the width. Adjacent ones all do, or none.
+  int count;
+
+  __device__ lane_columns(const row_strips& strips, std::int64_t strip) {
+    const int team = 1 << strips.team_log2;
+    const int member = gpu::lane() & (team - 1);
+    first = strip * team * N + (AreAdjacent ? member * N : member);
+    step = AreAdjacent ? 1 : team;
+    count =
+        first >= strips.width ? 0 : (AreAdjacent ? N : at_most(ceil_shift(strips.width - first, strips.team_log2), N));
+  }
+
+  __device__ bool has(int j) const { return AreAdjacent || j == 0 || j < count; }
+  /// The first column stands in for one beyond the width, which spares every join a guard. Requires `count > 0`.
+  __device__ std::int64_t operator[](int j) const { return first + (has(j) ? j * step : 0); }
+};
+
+/// Whether all the items of `Rows` lie in plain memory, as adjacent features must.
+template <class Rows>
+inline constexpr bool lie_in_memory = lie_in_memory<decltype(Rows::rows)>;
+template <class Iterator>
+inline constexpr bool lie_in_memory<strided_rows<Iterator>> =
+    std::is_pointer_v<Iterator> && is_plain<value_t<Iterator>>;
+template <class Indices, class... Parts>
+inline constexpr bool lie_in_memory<zipped_rows_of<Indices, Parts...>> = (lie_in_memory<Parts> && ...);
+
+/// The size of the smallest item that `Rows` are made of.
+template <class Rows>
+inline constexpr std::size_t narrowest_bytes = narrowest_bytes<decltype(Rows::rows)>;
+template <class Iterator>
+inline constexpr std::size_t narrowest_bytes<strided_rows<Iterator>> = sizeof(value_t<Iterator>);
+template <class Indices, class... Parts>
+inline constexpr std::size_t narrowest_bytes<zipped_rows_of<Indices, Parts...>> = [] {
+  std::size_t least = SIZE_MAX;
+  ((least = smaller(least, narrowest_bytes<Parts>)), ...);
+  return least;
+}();
+
+/// Features that are loaded one by one.
+template <class Rows, int N>
+class scattered_features {
+ public:
+  using item_type = typename Rows::value_type;
+  /// Of registers, each of which holds at most one item.
+  static constexpr std::size_t bytes = N * larger<std::size_t>(sizeof(item_type), 4);
+
+  template <class Columns>
+  __device__ void load(const Rows& rows, const typename Rows::row_type& row, const Columns& columns) {
+    WARPFOLD_UNROLL
+    for (int j = 0; j < N; ++j) overwrite(items_.value.at[j], rows.template item<side::in_kernel>(row, columns[j]));
+  }
+  __device__ item_type get(const Rows& /*rows*/, int j) const { return items_.value.at[j]; }
+
+ private:
+  struct item_array {
+    item_type at[N];
+  };
+  cell<item_array> items_;
+};
+
+/// Adjacent features, which stay packed until one is asked for. Within a zip, a part may have a column stride of 0.
+template <class Rows, int N, bool IsInZip = false>
+class adjacent_features;
+
+template <class T, int N, bool IsInZip>
+class adjacent_features<strided_rows<T*>, N, IsInZip> {
+ public:
+  static constexpr std::size_t bytes = N * sizeof(T);
+
+  template <class Columns>
+  __device__ void load(const strided_rows<T*>& rows, std::int64_t row, const Columns& columns) {
+    if (is_broadcast(rows)) {
+      pack_.load_some(rows.first, row, 1);
+    } else {
+      pack_.template load<true>(rows.first + columns.first, row);
+    }
+  }
+  /// Copying a broadcast item in `load` would wait for it there, before the next row's load.
+  __device__ std::remove_cv_t<T> get(const strided_rows<T*>& rows, int j) const {
+    return gpu::select(is_broadcast(rows), pack_[0], pack_[j]);
+  }
+
+ private:
+  static __device__ bool is_broadcast(const strided_rows<T*>& rows) { return IsInZip && rows.column_stride == 0; }
+
+  gpu::pack<T*, N> pack_;
+};
+
+template <class Rows, class Indices, int N, bool IsInZip>
+class adjacent_features<gathered_rows<Rows, Indices>, N, IsInZip> {
+  using gathered = gathered_rows<Rows, Indices>;
+
+ public:
+  static constexpr std::size_t bytes = adjacent_features<Rows, N, IsInZip>::bytes;
+
+  template <class Columns>
+  __device__ void load(const gathered& rows, const typename gathered::row_type& row, const Columns& columns) {
+    if constexpr (gathered::has_nulls) {
+      is_valid_ = row.valid;
+      if (is_valid_) features_.load(rows.rows, row.value, columns);
+    } else {
+      features_.load(rows.rows, row, columns);
+    }
+  }
+  __device__ typename gathered::value_type get(const gathered& rows, int j) const {
+    if constexpr (gathered::has_nulls) {
+      return {features_.get(rows.rows, j), is_valid_};
+    } else {
+      return features_.get(rows.rows, j);
+    }
+  }
+
+ private:
+  adjacent_features<Rows, N, IsInZip> features_;
+  bool is_valid_ = false;
+};
+
+template <std::size_t... I, class... Parts, int N, bool IsInZip>
+class adjacent_features<zipped_rows_of<std::index_sequence<I...>, Parts...>, N, IsInZip> {
+  using zipped = zipped_rows<Parts...>;
+
+ public:
+  static constexpr std::size_t bytes = (adjacent_features<Parts, N, true>::bytes + ...);
+
+  template <class Columns>
+  __device__ void load(const zipped& rows, const typename zipped::row_type& row, const Columns& columns) {
+    (cuda::std::get<I>(parts_).load(cuda::std::get<I>(rows.parts), cuda::std::get<I>(row), columns), ...);
+  }
+  __device__ typename zipped::value_type get(const zipped& rows, int j) const {
+    return typename zipped::value_type(cuda::std::get<I>(parts_).get(cuda::std::get<I>(rows.parts), j)...);
+  }
+
+ private:
+  cuda::std::tuple<adjacent_features<Parts, N, true>...> parts_;
+};
+
+/// Adjacent results on their way to an output. `begin(out)` is an iterator like the output's own, but to registers, so
+/// that results are converted, split and checked as anywhere else. Then `write` stores them in wide words.
+template <class Out, int N>
+class adjacent_results;
+
+template <class T, int N>
+class adjacent_results<strided_rows<T*>, N> {
+  using word = raw_word<gpu::pack<T*, N>::wide>;
+  static constexpr int words = N * sizeof(T) / sizeof(word);
+
+ public:
+  __device__ T* begin(const strided_rows<T*>& /*out*/) { return held_.value.at; }
+
+  __device__ void read(const strided_rows<T*>& out, std::int64_t i, std::int64_t column) {
+    gpu::pack<T*, N> loaded;
+    loaded.template load<true>(out.first + column, i * out.row_stride);
+    WARPFOLD_UNROLL
+    for (int j = 0; j < N; ++j) overwrite(held_.value.at[j], loaded[j]);
+  }
+
+  __device__ void write(const strided_rows<T*>& out, std::int64_t i, std::int64_t column) const {
+    struct word_array {
+      word at[words];
+    };
+    const auto bits = from_bytes<word_array>(held_);
+    WARPFOLD_UNROLL
+    for (int k = 0; k < words; ++k) reinterpret_cast<word*>(out.first + column + i * out.row_stride)[k] = bits.at[k];
+  }
+
+ private:
+  struct alignas(gpu::widest_load) item_array {
+    T at[N];
+  };
+  cell<item_array> held_;
+};
+
+template <class Out, class F, int N>
+class adjacent_results<onto_rows<Out, F>, N> {
+ public:
+  __device__ auto begin(const onto_rows<Out, F>& out) { return onto(held_.begin(out.rows), out.f); }
+  __device__ void read(const onto_rows<Out, F>& out, std::int64_t i, std::int64_t column) {
+    held_.read(out.rows, i, column);
+  }
+  __device__ void write(const onto_rows<Out, F>& out, std::int64_t i, std::int64_t column) const {
+    held_.write(out.rows, i, column);
+  }
+
+ private:
+  adjacent_results<Out, N> held_;
+};
+
+template <std::size_t... I, class... Parts, int N>
+class adjacent_results<zipped_rows_of<std::index_sequence<I...>, Parts...>, N> {
+  using zipped = zipped_rows<Parts...>;
+
+ public:
+  __device__ auto begin(const zipped& out) {
+    using iterator = zip_iterator<decltype(cuda::std::get<I>(parts_).begin(cuda::std::get<I>(out.parts)))...>;
+    return iterator{{cuda::std::get<I>(parts_).begin(cuda::std::get<I>(out.parts))...}};
+  }
+  __device__ void read(const zipped& out, std::int64_t i, std::int64_t column) {
+    (cuda::std::get<I>(parts_).read(cuda::std::get<I>(out.parts), i, column), ...);
+  }
+  __device__ void write(const zipped& out, std::int64_t i, std::int64_t column) const {
+    (cuda::std::get<I>(parts_).write(cuda::std::get<I>(out.parts), i, column), ...);
+  }
+
+ private:
+  cuda::std::tuple<adjacent_results<Parts, N>...> parts_;
+};
+
+/// Whether storing to `Out` needs what was there.
+template <class Out>
+inline constexpr bool is_read_back = !are_strided<Out>;
+template <class Indices, class... Parts>
+inline constexpr bool is_read_back<zipped_rows_of<Indices, Parts...>> = (is_read_back<Parts> || ...);
+
+/// Stores `result(j)` for each of the lane's columns to row `i` of `out`.
+template <int N, bool AreAdjacent, class Out, class Result>
+__device__ void store_features(const Out& out, std::int64_t i, const lane_columns<N, AreAdjacent>& columns,
+                               const Result& result, const fault_sink& faults) {
+  if constexpr (AreAdjacent) {
+    adjacent_results<Out, N> results;
+    if constexpr (is_read_back<Out>) results.read(out, i, columns.first);
+    WARPFOLD_UNROLL
+    for (int j = 0; j < N; ++j) store<side::in_kernel>(checked(results.begin(out), faults), j, result(j));
+    results.write(out, i, columns.first);
+  } else {
+    WARPFOLD_UNROLL
+    for (int j = 0; j < N; ++j) {
+      if (columns.has(j)) store<side::in_kernel>(checked(out.at(i, columns[j]), faults), 0, result(j));
+    }
+  }
+}
+
+}  // namespace warpfold::detail

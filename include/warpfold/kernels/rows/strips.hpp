@@ -1,0 +1,23 @@
+// How the columns of rows are shared out. A warp takes a strip of them, and divides into teams of lanes. Each team
+// spans the strip, and takes rows of its own. With teams of four lanes, and two features a lane:
+//
+//   column of the strip    0 1 2 3 4 5 6 7
+//   lane, if adjacent      0 0 1 1 2 2 3 3
+//   lane, if interleaved   0 1 2 3 0 1 2 3
+#pragma once
+
+#include <warpfold/core/std.hpp>
+
+namespace warpfold::detail {
+
+/// Adjacent features are one wide load. Interleaved ones may have any strides. `single` is one feature a lane.
+enum class feature_layout : std::uint8_t { adjacent, interleaved, single };
+
+struct row_strips {
+  std::int64_t width;
+  std::int64_t count;
+  /// A team has `2^team_log2` lanes.
+  int team_log2;
+};
+
+}  // namespace warpfold::detail

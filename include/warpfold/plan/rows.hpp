@@ -1,0 +1,85 @@
+// The lanes, tiles, launches and scratch of rows of features.
+#pragma once
+
+#include <cstdint>
+#include <warpfold/core/bits.hpp>
+#include <warpfold/core/steps.hpp>
+#include <warpfold/gpu/tuning/rows.hpp>
+#include <warpfold/kernels/rows/strips.hpp>
+#include <warpfold/plan/groups.hpp>
+
+namespace warpfold::plan {
+
+using detail::feature_layout;
+using detail::row_strips;
+
+struct row_sizes {
+  std::int64_t rows;
+  std::int64_t width;
+  std::int64_t segments;
+  /// If not, the segments may overlap.
+  bool are_adjacent;
+};
+
+/// What plans need to know of a call. It has a segment and a column.
+struct row_facts : row_sizes {
+  std::int64_t item_bytes;
+  std::int64_t acc_bytes;
+  /// Whether every row of the values and of the output can be taken in aligned packs.
+  bool has_packs;
+  /// Whether the items of a column lie closer together than those of a row.
+  bool is_by_columns;
+};
+
+inline feature_layout layout_for(const row_facts& facts) {
+  if (facts.has_packs) return feature_layout::adjacent;
+  const bool is_narrow = facts.width <= gpu::tuning::single_feature_width;
+  return is_narrow || facts.is_by_columns ? feature_layout::single : feature_layout::interleaved;
+}
+
+/// For `width > 0`, of which a lane takes `features`. A team has at most `max_team` lanes.
+inline row_strips strips_for(std::int64_t width, int features, int max_team) {
+  const auto lanes = detail::ceil_div<std::int64_t>(width, features);
+  const int team_log2 = detail::ceil_log2(detail::at_most(lanes, max_team));
+  return {width, detail::ceil_shift(lanes, team_log2), team_log2};
+}
+
+struct rows_plan {
+  row_strips strips;
+  int min_tile_log2;
+  /// The most tiles that there can be. The GPU makes them as small as that allows.
+  std::int64_t tiles;
+  /// The most chunks that one segment can have. If that is 1, there are no partials.
+  std::int64_t max_chunks;
+};
+
+/// A lane loads `batch` rows at once.
+inline rows_plan plan_rows(const row_facts& facts, const row_strips& strips, int batch) {
+  using namespace detail;
+  namespace tuning = gpu::tuning;
+  const int round_rows = batch * (32 >> strips.team_log2);
+  const int min_tile_log2 =
+      floor_log2(tuning::tiny ? tuning::min_tile_rows : larger(tuning::min_tile_rows, round_rows));
+  // Each segment counts as a row too. Sizes are cut off where they no longer matter, so that nothing overflows.
+  const std::int64_t places = smaller(facts.rows, pow2(62)) + facts.segments;
+  const std::int64_t most_places =
+      facts.are_adjacent ? places : at_most(facts.segments, 1 << 30) * (at_most(facts.rows, 1 << 30) + std::int64_t{1});
+  const std::int64_t input_bytes =
+      std::int64_t{at_most(most_places, 1 << 27)} * at_most(facts.width, 1 << 25) * facts.item_bytes;
+  const std::int64_t scratch_bytes =
+      smaller(tuning::row_scratch_bytes(facts.acc_bytes),
+              larger(tuning::free_row_scratch_bytes, input_bytes / tuning::row_scratch_share));
+  const std::int64_t affordable = smaller(scratch_bytes / (2 * facts.acc_bytes) / facts.width, tuning::max_row_tiles);
+  // Unless segments overlap, no tile is then too long for a quick fold.
+  const std::int64_t tiles =
+      larger(smaller(affordable, ceil_shift(most_places, min_tile_log2)), ceil_shift(places, quick_items_log2));
+  require_few_tiles(tiles);
+  return {strips, min_tile_log2, tiles, larger<std::int64_t>(smaller(tiles, ceil_shift(facts.rows, min_tile_log2)), 1)};
+}
+
+/// The blocks that give each of `jobs` a warp for each strip.
+inline std::int64_t row_blocks(const row_strips& strips, std::int64_t jobs) {
+  return detail::ceil_div<std::int64_t>(jobs * strips.count, gpu::tuning::row_threads / 32);
+}
+
+}  // namespace warpfold::plan
