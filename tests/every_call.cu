@@ -146,5 +146,9 @@ bool every_other_call(float* floats, __half* halves, void* scratch, std::size_t 
          wf::device::reduce(in, add) == pieces.result() && wf::device::reduce(in, wf::moments{}).count > 0 &&
          wf::DeviceReduce::Sum(scratch, bytes, thrust::counting_iterator<int>(0), thrust::make_discard_iterator(),
                                1000) == cudaSuccess &&
+#if CUB_VERSION >= 300500
+         wf::DeviceReduce::Min(halves, halves, 1000, cuda::std::execution::env<>{}) == cudaSuccess &&
+#endif
+         wf::DeviceSegmentedReduce::Min(halves, halves, 10, 100) == cudaSuccess &&
          wf::DeviceReduce::Min(scratch, bytes, halves, halves, 1000) == cudaSuccess;
 }

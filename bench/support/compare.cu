@@ -60,10 +60,13 @@ void compare(benchmark::State& state, const comparison& row) {
   }
   if (row.items > 0) state.counters["Gitems/s"] = row.items / us / 1e3;
   double fastest = std::numeric_limits<double>::infinity();
+  std::string only_shown;
   for (std::size_t i = 0; i < theirs.size(); ++i) {
+    if (!row.peers[i].comparable) only_shown += row.peers[i].name + ";";
     state.counters[row.peers[i].name + " us"] = median(theirs[i]);
     if (row.peers[i].comparable) fastest = std::min(fastest, median(theirs[i]));
   }
+  state.SetLabel(only_shown);
   if (fastest < std::numeric_limits<double>::infinity()) state.counters["ratio"] = fastest / us;
 }
 

@@ -35,7 +35,8 @@ struct comparison {
   double items = 0;
 };
 
-/// Sets the counters `us`, `GB/s`, `ceiling%`, `ratio`, `Gitems/s` and `<peer> us`, all from medians.
+/// Sets the counters `us`, `GB/s`, `ceiling%`, `ratio`, `Gitems/s` and `<peer> us`, all from medians. The label lists
+/// the peers that are not comparable.
 void compare(benchmark::State& state, const comparison& row);
 
 /// Registers a row, which sets up its data and calls `compare`.

@@ -68,8 +68,8 @@ void add_cub_modes([[maybe_unused]] std::vector<peer>& peers, [[maybe_unused]] c
 #if CUB_VERSION >= 300500
   const auto in_mode = [=, scratch = std::make_shared<buffer<char>>(1 << 20)](auto mode) {
     return [=] {
-      const cuda::std::execution::env settings{cuda::stream_ref{stream()}, given_scratch{scratch.get()},
-                                               cuda::execution::require(mode)};
+      const cuda::std::execution::prop memory{cuda::mr::get_memory_resource, given_scratch{scratch.get()}};
+      const cuda::std::execution::env settings{cuda::stream_ref{stream()}, memory, cuda::execution::require(mode)};
       check(cub::DeviceReduce::Sum(in, out, n, settings));
     };
   };

@@ -184,6 +184,15 @@ TEST(Nullable, AnItemOfAZipIsNullIfAnElementIs) {
   EXPECT_EQ(wf::device::reduce(wf::zip(wf::nullable(in, bitmap), in), dot), 1000101);
 }
 
+TEST(Nullable, TheManualsExampleSkipsItsNull) {
+  const device_array<float> prices(std::vector<float>{2, NAN, 4, 9});
+  const device_array<std::uint8_t> validity(std::vector<std::uint8_t>{0b1101});
+  // [nullable]
+  const float total = wf::device::reduce(wf::nullable(prices, validity), wf::sum{});
+  // [/nullable]
+  EXPECT_EQ(total, 15);
+}
+
 TEST(Nullable, NoBitmapMeansNoNulls) {
   const auto x = noise<float>(3000);
   const device_array<float> values(x);

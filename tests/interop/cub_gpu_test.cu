@@ -17,6 +17,7 @@
 #include <warpfold/device/reduce.cuh>
 #include <warpfold/interop/cub.cuh>
 
+#include "interop/cub_calls.cuh"
 #include "support/device.cuh"
 #include "support/graph.cuh"
 #include "support/operators.hpp"
@@ -28,25 +29,6 @@ namespace wf = warpfold;
 using namespace test;
 using limits = std::numeric_limits<float>;
 using pair = cub::KeyValuePair<int, float>;
-
-/// Both phases of `call(temp, bytes)`, with scratch of just that size at an odd address.
-template <class Call>
-void run(const Call& call) {
-  std::size_t bytes = 0;
-  check(call(nullptr, bytes));
-  ASSERT_GT(bytes, 0U);
-  const device_array<char> temp(static_cast<std::int64_t>(bytes), 1);
-  check(call(temp.begin(), bytes));
-  check(cudaDeviceSynchronize());
-}
-
-/// What `call(temp, bytes, out)` stores.
-template <class Out, class Call>
-Out result_of(const Call& call) {
-  const device_array<Out> out(1);
-  run([&](void* temp, std::size_t& bytes) { return call(temp, bytes, out.begin()); });
-  return out.at(0);
-}
 
 template <class Library, class Out, class Item>
 Out sum_of(const std::vector<Item>& x) {
@@ -88,11 +70,6 @@ std::pair<int, float> older_argmin_of(const std::vector<float>& x) {
     return Library::ArgMin(temp, bytes, in.begin(), out, static_cast<int>(in.size()));
   });
   return {found.key, found.value};
-}
-
-/// Whole numbers, so that every order of adding them gives the same; with many ties.
-std::vector<float> small_numbers(std::int64_t n) {
-  return generate(n, [](std::int64_t i) { return static_cast<float>(hash(i) % 15) - 7; });
 }
 
 struct square {
@@ -207,6 +184,24 @@ TYPED_TEST(EitherLibrary, IsCapturedAsTwoKernelsAndNoAllocation) {
   EXPECT_EQ(out.at(0), loop(x, add{}));
 }
 
+TEST(CubsScratch, ServesCallsOnManyStreamsAtOnce) {
+  // More streams than have a place for their tickets.
+  const std::vector<stream> streams(wf::runtime::ticket_places + 8);
+  const auto count = static_cast<std::int64_t>(streams.size());
+  const auto x = noise<float>(300'001);
+  const device_array<float> in(x);
+  const device_array<float> out(count);
+  std::size_t bytes = 0;
+  check(wf::DeviceReduce::Sum(nullptr, bytes, in.begin(), out.begin(), in.size()));
+  const device_array<char> temp(count * static_cast<std::int64_t>(bytes));
+  for (const std::int64_t n : {in.size() / 2, in.size()}) {
+    for (std::int64_t i = 0; i < count; ++i) {
+      check(wf::DeviceReduce::Sum(temp.begin() + i * bytes, bytes, in.begin(), out.begin() + i, n, streams[i]));
+    }
+  }
+  EXPECT_TRUE(same_bits(out.to_host(), std::vector(streams.size(), tree(x, add{}))));
+}
+
 TEST(CubsConventions, HoldForHalvesOfNoItems) {
   const auto extreme = [](bool least) {
     return __half2float(result_of<__half>([&](void* temp, std::size_t& bytes, __half* out) {
@@ -226,6 +221,70 @@ TEST(CubsConventions, LetANarrowOutputWrapAndADiscardIteratorDrop) {
     return wf::DeviceReduce::Sum(temp, bytes, in.begin(), thrust::make_discard_iterator(), in.size());
   });
 }
+
+template <class Library>
+class EitherNewLibrary : public testing::Test {};
+#if CUB_VERSION >= 300500
+using new_libraries = libraries;
+#else
+using new_libraries = testing::Types<wf::DeviceReduce>;
+#endif
+TYPED_TEST_SUITE(EitherNewLibrary, new_libraries);
+
+TYPED_TEST(EitherNewLibrary, NeedsNoScratch) {
+  const auto x = small_numbers(1'000'003);
+  const device_array<float> in(x);
+  const device_array<float> out(5);
+  const device_array<std::int64_t> index(1);
+  const stream on;
+  const cuda::stream_ref env{cudaStream_t{on}};
+  check(TypeParam::Sum(in.begin(), out.begin(), in.size()));
+  check(TypeParam::Reduce(in.begin(), out.begin() + 1, in.size(), cuda::std::plus<>{}, 10.0F, env));
+  check(TypeParam::Min(in.begin(), out.begin() + 2, in.size(), env));
+  check(TypeParam::Max(in.begin(), out.begin() + 3, in.size(), env));
+  check(TypeParam::ArgMax(in.begin(), out.begin() + 4, index.begin(), in.size(), env));
+  EXPECT_EQ(out.to_host(), (std::vector<float>{loop(x, add{}), loop(x, add{}) + 10, -7, 7, 7}));
+  EXPECT_EQ(index.at(0), std::max_element(x.begin(), x.end()) - x.begin());
+}
+
+struct is_nearer_to {
+  float target;
+  __host__ __device__ bool operator()(float a, float b) const { return fabsf(a - target) < fabsf(b - target); }
+};
+
+TYPED_TEST(EitherNewLibrary, FindsTheFirstExtremeItemByAComparator) {
+  const auto x = small_numbers(100'003);
+  const device_array<float> in(x);
+  const device_array<std::int64_t> index(2);
+  const is_nearer_to less{2.5F};
+  const auto least = result_of<float>([&](void* temp, std::size_t& bytes, float* out) {
+    return TypeParam::ArgMin(temp, bytes, in.begin(), out, index.begin(), in.size(), less);
+  });
+  const device_array<float> greatest(1);
+  check(TypeParam::ArgMax(in.begin(), greatest.begin(), index.begin() + 1, in.size(), less, cudaStream_t{}));
+  EXPECT_EQ(index.at(0), std::min_element(x.begin(), x.end(), less) - x.begin());
+  EXPECT_EQ(index.at(1), std::max_element(x.begin(), x.end(), less) - x.begin());
+  EXPECT_EQ(least, x[index.at(0)]);
+  EXPECT_EQ(greatest.at(0), -7);
+}
+
+#if CUB_VERSION >= 300500
+TYPED_TEST(EitherNewLibrary, TakesItsStreamAndMemoryFromAnEnvironment) {
+  const auto x = small_numbers(1'000'003);
+  const device_array<float> in(x);
+  const device_array<float> out(1);
+  const stream on;
+  std::pair<int, int> counts;
+  const cuda::std::execution::prop memory{cuda::mr::get_memory_resource, counting_resource{&counts}};
+  const cuda::std::execution::env env{cuda::stream_ref{cudaStream_t{on}}, memory,
+                                      cuda::execution::require(cuda::execution::determinism::gpu_to_gpu)};
+  const graph sum(on, [&] { check(TypeParam::Sum(in.begin(), out.begin(), in.size(), env)); });
+  EXPECT_TRUE(is_poison(out.at(0)));
+  sum.run();
+  EXPECT_EQ(out.at(0), loop(x, add{}));
+  EXPECT_EQ(counts, std::pair(1, 1));
+}
+#endif
 
 #ifdef __NVCC__                        // Clang refuses to compile this.
 #pragma nv_diag_suppress 20011, 20014  // A user may overlook these warnings.

@@ -51,6 +51,7 @@ class scratch_layout {
 class scratch_view {
  public:
   explicit scratch_view(void* memory = nullptr) : memory_(memory) {}
+  scratch_view(const scratch_view& arrays, unsigned* tickets) : memory_(arrays.memory_), tickets_(tickets) {}
 
   template <class T>
   T* operator[](scratch_array<T> array) const {

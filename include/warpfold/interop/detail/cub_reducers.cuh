@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <cub/util_type.cuh>
+#include <cuda/std/functional>
 #include <cuda/std/limits>
 #include <cuda/std/tuple>
 #include <type_traits>
@@ -10,6 +11,7 @@
 #include <warpfold/core/callable.hpp>
 #include <warpfold/reducers/adaptors.hpp>
 #include <warpfold/reducers/arg_extrema.hpp>
+#include <warpfold/reducers/arithmetic.hpp>
 #include <warpfold/reducers/bind.hpp>
 #include <warpfold/reducers/builtin.hpp>
 #include <warpfold/reducers/extrema.hpp>
@@ -72,9 +74,11 @@ Item farthest_finite() {
 /// other inputs, which hides infinities; this does not.
 template <extreme Which, class Reducer>
 struct cub_extremum : builtin {
+  Reducer reducer;
+
   template <side Side, class Item, class Init>
   auto bind() const {
-    const auto inner = make_fold<Side, Item, Init>(Reducer{});
+    const auto inner = make_fold<Side, Item, Init>(reducer);
     const Item farthest = farthest_finite<Which, Item>();
     using fold = fold_t<Side, Reducer, Item, Init>;
     if constexpr (fold::uses_index) {
@@ -85,10 +89,56 @@ struct cub_extremum : builtin {
   }
 };
 
+template <side Side, extreme Which, class Compare, class Item>
+struct arg_by_fold : basic_fold<Item, indexed<Item>> {
+  static constexpr bool uses_index = true;
+
+  mutable Compare less;
+
+  WARPFOLD_HOST_DEVICE indexed<Item> lift(const Item& item, std::int64_t index) const { return {item, index}; }
+  WARPFOLD_HOST_DEVICE indexed<Item> operator()(const indexed<Item>& a, const indexed<Item>& b) const {
+    const bool second = Which == extreme::least ? perform<Side, bool, verb::test>(less, b.value, a.value)
+                                                : perform<Side, bool, verb::test>(less, a.value, b.value);
+    return {second ? Item(b.value) : Item(a.value), second ? +b.index : +a.index};
+  }
+};
+
+/// The first least or greatest item in the order of `less`, and its index.
+template <extreme Which, class Compare>
+struct arg_by : builtin {
+  Compare less;
+
+  template <side Side, class Item, class Init>
+  auto bind() const {
+    return arg_by_fold<Side, Which, Compare, Item>{{}, less};
+  }
+};
+
 using cub_min = cub_extremum<extreme::least, min>;
 using cub_max = cub_extremum<extreme::greatest, max>;
-using cub_argmin = cub_extremum<extreme::least, argmin>;
-using cub_argmax = cub_extremum<extreme::greatest, argmax>;
+
+/// With no comparator, or one.
+template <extreme Which>
+cub_extremum<Which, arg_extremum<Which>> cub_arg() {
+  return {};
+}
+template <extreme Which, class Compare>
+cub_extremum<Which, arg_by<Which, Compare>> cub_arg(const Compare& less) {
+  return {{}, {{}, less}};
+}
+
+/// Adds in the type of an output plus an item.
+template <class In, class Out>
+auto cub_sum() {
+  using output = stored_t<Out, value_t<In>>;
+  using acc = cub_acc_t<cuda::std::plus<>, value_t<In>, output>;
+  return with_init(sum<acc>{}, convert<acc>(output{}));
+}
+
+template <class In, class Op, class Transform, class Init>
+auto cub_transformed(const Op& op, const Transform& transform, const Init& init) {
+  return mapped(transform, cub_reducer<call_result_t<value_t<In>, Transform, value_t<In>>>(op, init));
+}
 
 /// For a zip of two outputs.
 struct value_and_index {
@@ -98,13 +148,21 @@ struct value_and_index {
   }
 };
 
-/// For a `cub::KeyValuePair`.
+/// For a `cub::KeyValuePair` or a `cuda::std::pair`.
 template <class Pair>
-struct index_as_key {
+struct index_and_value;
+template <template <class, class> class Pair, class Index, class Value>
+struct index_and_value<Pair<Index, Value>> {
   template <class T>
-  WARPFOLD_HOST_DEVICE Pair operator()(const indexed<T>& found) const {
-    return Pair(static_cast<typename Pair::Key>(found.index), convert<typename Pair::Value>(found.value));
+  WARPFOLD_HOST_DEVICE Pair<Index, Value> operator()(const indexed<T>& found) const {
+    return {static_cast<Index>(found.index), convert<Value>(found.value)};
   }
 };
+
+/// For the calls whose one output holds pairs.
+template <extreme Which, class In, class Out>
+auto cub_arg_pair() {
+  return finished(cub_arg<Which>(), index_and_value<stored_t<Out, CUB_NS_QUALIFIER::KeyValuePair<int, value_t<In>>>>{});
+}
 
 }  // namespace warpfold::detail
