@@ -69,18 +69,65 @@ TEST(ReduceByKey, JoinsRunsOfAnyLengthWhereverTheyEnd) {
   }
 }
 
-TEST(ReduceByKeyQuick, ReachesEveryKernel) {
+using interval_job = wf::detail::runs_job<wf::detail::fold_t<wf::detail::side::gpu, concatenate, interval>, const int*,
+                                          const interval*, int*, interval*, std::int64_t*, wf::detail::equality>;
+
+wf::plan::runs_plan plan_for(std::int64_t n) {
+  return wf::plan::plan_runs(wf::runtime::current_machine(),
+                             wf::detail::group_types_of<interval_job::fold_type, const interval*>(sizeof(int)),
+                             interval_job::max_warp_keys, n);
+}
+
+/// About the shortest input whose plan is `wanted`.
+template <class Predicate>
+std::int64_t length_where(const Predicate& wanted) {
+  std::int64_t n = 4100;
+  while (!wanted(plan_for(n))) n += n / 8;
+  return n;
+}
+
+TEST(ReduceByKeyQuick, JoinsLongRunsInOneLaunchAndLeavesItsTicketsZero) {
   expect_intervals({});
   expect_intervals(digits(33));
-  using fold = wf::detail::fold_t<wf::detail::side::gpu, concatenate, interval>;
-  const std::int64_t n = wf::gpu::tuning::tiny ? 9000 : 300000;
-  const auto plan = wf::plan::plan_runs(
-      wf::runtime::current_machine(), wf::detail::group_types_of<fold, const interval*>(sizeof(int)),
-      32 * wf::gpu::tuning::key_rows * wf::gpu::tuning::key_pack_items(sizeof(int)), n);
-  ASSERT_GT(plan.tiles, 2);
+  const std::int64_t n = length_where([](const auto& plan) { return plan.windows > 40 && plan.tiles > 2; });
+  ASSERT_TRUE(plan_for(n).is_one_launch);
+  for (int turn = 0; turn < 2; ++turn) expect_intervals(keys_of({0, 1, 2, 40, 700, 1024, 4000 + turn, 4002, n}));
+}
+
+TEST(ReduceByKey, JoinsLongRunsInALastLaunch) {
+  const std::int64_t n = length_where([](const auto& plan) { return !plan.is_one_launch; });
   // So many chunks that a block joins their partials.
-  ASSERT_GT((n - 4001) >> plan.chunk_log2, 32 * wf::gpu::tuning::join_pack(sizeof(interval)));
+  ASSERT_GT((n - 4001) >> plan_for(n).chunk_log2, 32 * wf::gpu::tuning::join_pack(sizeof(interval)));
   expect_intervals(keys_of({0, 1, 2, 40, 700, 1024, 4000, 4001, n}));
+}
+
+/// Has runs of one or two items, and now and then a long one.
+std::vector<std::int64_t> dense_cut() {
+  const std::int64_t n =
+      length_where([](const auto& plan) { return plan.warp_keys >= interval_job::max_warp_keys / 2; });
+  return offsets_with(n, [](std::int64_t s) { return 1 + hash(s) % (s % 300 == 0 ? 700 >> s % 7 : 2); });
+}
+
+TEST(ReduceByKeyQuick, ReducesCrowdsOfRunsInRegisters) {
+  static_assert(wf::detail::dense_runs<interval_job>::is_possible);
+  expect_intervals(keys_of(dense_cut()));
+}
+
+TEST(ReduceByKey, FillsAShortOutputFromACrowdOfRuns) {
+  const auto offsets = dense_cut();
+  const auto want = for_segments(offsets, between);
+  const device_array<int> keys(keys_of(offsets));
+  const device_array<interval> values(intervals(keys.size()));
+  for (const std::int64_t room : {0, 1, 77, 1500}) {
+    const device_array<int> out_keys(room);
+    const device_array<interval> out(room + 1);
+    const device_array<std::int64_t> count(1);
+    wf::device::reduce_by_key_into(keys, values, out_keys, wf::range(out.begin(), room), count.begin(), concatenate{});
+    auto got = out.to_host();
+    EXPECT_TRUE(is_poison(got.back()));
+    got.pop_back();
+    EXPECT_TRUE(same_bits(got, std::vector(want.begin(), want.begin() + room)));
+  }
 }
 
 // Under initcheck, this shows whether a tile leaves padding unwritten for the next kernel's wide loads.
@@ -182,7 +229,8 @@ struct same_first_word {
   __host__ __device__ bool operator()(const wide& a, const wide& b) const { return a.data.at[0] == b.data.at[0]; }
 };
 
-TEST(ReduceByKey, TakesKeysAndValuesOfAKibibyte) {
+// These never take just one launch.
+TEST(ReduceByKeyQuick, TakesKeysAndValuesOfAKibibyte) {
   const std::vector<std::int64_t> offsets{0, 1, 31, 32, 200, 203, 1500};
   const auto numbers = keys_of(offsets);
   const auto values = generate(1500, wide::make);
@@ -233,7 +281,10 @@ void expect_short_outputs_filled(std::int64_t n) {
 }
 
 TEST(ReduceByKey, ShortOutputsAreFilledAndTheTrueCountIsReported) {
-  for (const std::int64_t n : {9000, 90000}) expect_short_outputs_filled(n);
+  for (const std::int64_t n : {9000, 90000}) {
+    expect_short_outputs_filled(n);
+    expect_intervals(keys_of({0, n}));  // The runs that were dropped have left nothing behind.
+  }
 }
 
 TEST(ReduceByKey, ThrowsForAResultOrKeyThatItsOutputCannotHoldAndLeavesTheGpuUsable) {

@@ -19,12 +19,22 @@ namespace wf = warpfold;
 using namespace test;
 using offset_list = std::vector<std::int64_t>;
 
+/// Few segments are also reduced among many, by the other kernels.
 template <class Value, class Offset, class Reducer>
 auto by_segments(const std::vector<Value>& values, const std::vector<Offset>& offsets, Reducer reducer) {
   const auto segments = static_cast<std::int64_t>(offsets.size()) - 1;
-  const device_array<wf::reduce_result_t<Reducer, Value>> out(segments);
-  wf::device::reduce_segments(device_array<Value>(values, segments % 2), device_array<Offset>(offsets), out, reducer);
-  return out.to_host();
+  const device_array<Value> items(values, segments % 2);
+  const auto cut_at = [&](const std::vector<Offset>& cut) {
+    const device_array<wf::reduce_result_t<Reducer, Value>> out(static_cast<std::int64_t>(cut.size()) - 1);
+    wf::device::reduce_segments(items, device_array<Offset>(cut), out, reducer);
+    const auto all = out.to_host();
+    return std::vector(all.begin(), all.begin() + segments);
+  };
+  auto results = cut_at(offsets);
+  if (wf::plan::are_few(segments) && sizeof(Value) <= wf::gpu::tuning::max_ticket_bytes) {
+    EXPECT_TRUE(same_bits(cut_at(among_many(offsets)), results)) << "among many";
+  }
+  return results;
 }
 
 /// Joins intervals, checks each item's index, and refuses the zeros that stand outside all segments.
@@ -61,10 +71,18 @@ void expect_intervals(std::int64_t n, const offset_list& begins, const offset_li
   }
   const auto want =
       generate(segments, [&](auto s) { return begins[s] == ends[s] ? interval{-1, -1} : between(begins[s], ends[s]); });
-  const device_array<interval> out(segments);
-  wf::device::reduce_segments(device_array<interval>(values), device_array<std::int64_t>(begins),
-                              device_array<std::int64_t>(ends), out, concatenate_segment{});
-  EXPECT_TRUE(same_bits(out.to_host(), want));
+  for (const std::int64_t all : {segments, segments + wf::gpu::tuning::max_few_segments}) {
+    const auto padded = [&](offset_list bounds) {
+      bounds.resize(all);
+      return device_array<std::int64_t>(bounds);
+    };
+    const device_array<interval> out(all);
+    wf::device::reduce_segments(device_array<interval>(values), padded(begins), padded(ends), out,
+                                concatenate_segment{});
+    const auto got = out.to_host();
+    EXPECT_TRUE(same_bits(std::vector(got.begin(), got.begin() + segments), want)) << "of " << all;
+    if (!wf::plan::are_few(segments)) break;
+  }
   std::vector<interval> on_host(segments);
   wf::host::reduce_segments(values, begins, ends, on_host, concatenate_segment{});
   EXPECT_TRUE(same_bits(on_host, want));
@@ -89,9 +107,10 @@ TEST(ReduceSegments, WithTheirOwnEndsMayLieSideBySide) {
 }
 
 TEST(ReduceSegments, WithTheirOwnEndsMayFillTheBlocksThatAddUpTheirLengths) {
-  constexpr std::int64_t share = std::int64_t{wf::gpu::tuning::length_threads} * wf::gpu::tuning::lengths_a_thread;
-  ASSERT_EQ(wf::plan::plan_lengths(share).share, share);
-  for (const std::int64_t segments : {share - 1, share, share + 1, 2 * share}) {
+  const std::int64_t share = wf::plan::plan_lengths(wf::gpu::tuning::max_few_segments).share;
+  const std::int64_t full = (wf::gpu::tuning::max_few_segments / share + 1) * share;
+  for (const std::int64_t segments : {full - 1, full, full + 1, full + share}) {
+    ASSERT_EQ(wf::plan::plan_lengths(segments).share, share);
     expect_intervals(2 * segments, generate(segments, [](std::int64_t s) { return 2 * s; }),
                      generate(segments, [](std::int64_t s) { return 2 * s + 1 + s % 2; }));
   }
@@ -120,6 +139,11 @@ TEST(ReduceSegments, ReadEachOfTheirItemsOnceAndNoOthers) {
                               wf::sum{});
   EXPECT_EQ(out.to_host(), (std::vector{9080, 19970}));
   EXPECT_EQ(reads.at(0), 20U + 9080 + 19970);
+
+  const device_array<int> many(among_many(std::vector{10, 20, 9000}));
+  wf::device::reduce_segments(values, many, device_array<int>(many.size()), wf::sum{});
+  check(cudaDeviceSynchronize());
+  EXPECT_EQ(reads.at(0), 20U + 9080 + 19970 + 8990);
 }
 
 TEST(ReduceSegments, JoinsSegmentsOfAnyLengthWhereverTheyEnd) {
@@ -162,6 +186,7 @@ TEST(ReduceSegmentsQuick, ReachesEveryKernel) {
   // So many chunks that a block joins their partials, and so many segments that several blocks add up their lengths.
   const std::int64_t n = wf::gpu::tuning::tiny ? 9000 : 300000;
   offsets.push_back(n - 1);
+  offsets = among_many(offsets);
   const auto segments = static_cast<std::int64_t>(offsets.size()) - 1;
   using fold = wf::detail::fold_t<wf::detail::side::gpu, concatenate_segment, interval>;
   const auto plan = wf::plan::plan_segments(wf::runtime::current_machine(),
@@ -173,17 +198,41 @@ TEST(ReduceSegmentsQuick, ReachesEveryKernel) {
   expect_intervals(n, {offsets.begin(), offsets.end() - 1}, {offsets.begin() + 1, offsets.end()});
 }
 
+TEST(ReduceSegmentsQuick, GivesAFewAWarpOrABlockEachAndSharesOutTheGiants) {
+  using fold = wf::detail::fold_t<wf::detail::side::gpu, concatenate_segment, interval>;
+  constexpr auto traits = wf::detail::chunk_traits_of<fold, const interval*>();
+  for (const bool by_warps : {true, false}) {
+    // Giants of several chunks stand among short segments, in two words of the helpers' bitmap.
+    const std::int64_t giant = std::int64_t{by_warps ? 10 : 40} * traits.tile_items + 5;
+    const std::int64_t segments = 60;
+    offset_list offsets{2};
+    for (std::int64_t s = 0; s < segments; ++s) {
+      offsets.push_back(offsets.back() + (s == 3 || s == 40 ? giant : s % 5 + (by_warps ? 0 : traits.tile_items)));
+    }
+    const auto plan = wf::plan::plan_few_segments(wf::runtime::current_machine(), traits, offsets.back(), segments);
+    ASSERT_TRUE(wf::plan::are_few(segments));
+    ASSERT_EQ(plan.by_warps, by_warps);
+    ASSERT_GT(giant, std::max(plan.longest_own, std::int64_t{1} << plan.min_chunk_log2));
+    expect_intervals(offsets.back(), offsets);
+    // Overlapping giants have more chunks than the input does.
+    expect_intervals(offsets.back(), {0, 1, 2, 7, 7}, {offsets.back(), offsets.back(), offsets[50], 7, 9});
+  }
+}
+
 // Under initcheck, this shows whether a tile leaves padding unwritten for the next kernel's wide loads.
 TEST(ReduceSegmentsQuick, TakesAccumulatorsWithPadding) {
   const device_array<std::uint8_t> values(
       generate(20000, [](std::int64_t i) { return static_cast<std::uint8_t>(i == 9000 ? 9 : 1); }));
-  const device_array<std::uint16_t> offsets(std::vector<std::uint16_t>{0, 5, 19000, 20000});
-  const device_array<std::uint8_t> best(3);
-  const device_array<std::int64_t> where(3);
-  wf::device::reduce_segments(values, offsets, best, wf::max{});
-  EXPECT_EQ(best.to_host(), (std::vector<std::uint8_t>{1, 9, 1}));
-  wf::device::reduce_segments(values, offsets, wf::zip(best, where), wf::argmax{});
-  EXPECT_EQ(where.to_host(), (std::vector<std::int64_t>{0, 8995, 0}));
+  const std::vector<std::uint16_t> few{0, 5, 19000, 20000};
+  for (const auto& cut : {few, among_many(few)}) {
+    const device_array<std::uint16_t> offsets(cut);
+    const device_array<std::uint8_t> best(offsets.size() - 1);
+    const device_array<std::int64_t> where(best.size());
+    wf::device::reduce_segments(values, offsets, best, wf::max{});
+    EXPECT_EQ((std::vector{best.at(0), best.at(1), best.at(2)}), (std::vector<std::uint8_t>{1, 9, 1}));
+    wf::device::reduce_segments(values, offsets, wf::zip(best, where), wf::argmax{});
+    EXPECT_EQ((std::vector{where.at(0), where.at(1), where.at(2)}), (std::vector<std::int64_t>{0, 8995, 0}));
+  }
 }
 
 TEST(ReduceSegments, FloatSumsHaveTheBitsOfTheirOwnTreeAndOfTheHost) {
@@ -267,6 +316,7 @@ std::vector<offset_list> bad_offsets() {
     offsets[at] = seed % 2 == 0 ? offsets[at - 1] - 1 - seed * seed : offsets[at + 1] + 1 + seed * seed;
     all.push_back(offsets);
   }
+  for (std::size_t i = all.size(); i-- > 0;) all.push_back(among_many(all[i]));
   return all;
 }
 
@@ -280,6 +330,7 @@ TEST(ReduceSegments, ReportBadOffsetsToAStatusAndLeaveTheGpuUsable) {
     wf::device::reduce_segments(values, bounds, out, wf::sum{}, wf::context{}.reporting_to(status));
     check(cudaDeviceSynchronize());
     EXPECT_TRUE(throws<std::invalid_argument>([&] { status.check(); }, "offsets decrease"));
+    EXPECT_EQ(by_segments(ones, offset_list{0, 1, 5000}, wf::sum{}), (std::vector{1.0F, 4999.0F}));
 
     std::vector<float> on_host(offsets.size(), -1);
     EXPECT_TRUE(throws<std::invalid_argument>([&] { wf::host::reduce_segments(ones, offsets, on_host, wf::sum{}); },
@@ -294,11 +345,13 @@ TEST(ReduceSegments, ReportBadBeginsAndEnds) {
   for (const auto& [begin, end] : {std::pair{5, 4}, {-1, 3}, {90, 101}}) {
     const offset_list begins{0, begin, 3};
     const offset_list ends{100, end, 9};
-    const device_array<interval> out(3);
-    wf::device::reduce_segments(values, device_array<std::int64_t>(begins), device_array<std::int64_t>(ends), out,
-                                concatenate_segment{}, wf::context{}.reporting_to(status));
-    check(cudaDeviceSynchronize());
-    EXPECT_TRUE(throws<std::invalid_argument>([&] { status.check(); }, "ends before it begins"));
+    for (const auto& [from, to] : {std::pair{begins, ends}, {among_many(begins), among_many(ends)}}) {
+      wf::device::reduce_segments(values, device_array<std::int64_t>(from), device_array<std::int64_t>(to),
+                                  device_array<interval>(std::ptrdiff_t(to.size())), concatenate_segment{},
+                                  wf::context{}.reporting_to(status));
+      check(cudaDeviceSynchronize());
+      EXPECT_TRUE(throws<std::invalid_argument>([&] { status.check(); }, "ends before it begins"));
+    }
     std::vector<interval> on_host(3);
     EXPECT_TRUE(throws<std::invalid_argument>(
         [&] { wf::host::reduce_segments(intervals(100), begins, ends, on_host, concatenate_segment{}); },

@@ -86,12 +86,15 @@ TEST(ReduceByKey, CountsItemsAndRunsIn64Bits) {
 }
 
 TEST(ReduceSegments, TakesOffsetsBeyond32Bits) {
-  const device_array<std::int64_t> offsets(std::vector<std::int64_t>{3, beyond_32_bits, beyond_32_bits + 9});
-  const device_array<wf::indexed<std::int64_t>> out(2);
-  wf::device::reduce_segments(wf::range(computed<position>{}, beyond_32_bits + 9), offsets, out, wf::argmax{});
-  EXPECT_EQ(out.at(0).index, beyond_32_bits - 4);
-  EXPECT_EQ(out.at(1).value, beyond_32_bits + 8);
-  EXPECT_EQ(out.at(1).index, 8);
+  const std::vector<std::int64_t> few{3, beyond_32_bits, beyond_32_bits + 9};
+  for (const auto& cut : {few, among_many(few)}) {
+    const device_array<std::int64_t> offsets(cut);
+    const device_array<wf::indexed<std::int64_t>> out(offsets.size() - 1);
+    wf::device::reduce_segments(wf::range(computed<position>{}, beyond_32_bits + 9), offsets, out, wf::argmax{});
+    EXPECT_EQ(out.at(0).index, beyond_32_bits - 4);
+    EXPECT_EQ(out.at(1).value, beyond_32_bits + 8);
+    EXPECT_EQ(out.at(1).index, 8);
+  }
 }
 
 /// Item `i` of the mdspan is `i`.
@@ -150,6 +153,25 @@ TEST(Shapes, AreCapturedInAGraphAndReplayedOnNewData) {
   }
 }
 
+TEST(Shapes, TakeOneLaunchForAShortInputEvenInAGraph) {
+  three_shapes shapes;
+  const device_array<int> skewed(std::vector{0, 5, 900000, 1000000});
+  const stream on;
+  const auto sums = wf::range(shapes.out.begin(), three_shapes::parts);
+  const graph captured(on, [&] {
+    wf::device::reduce_by_key_into(shapes.keys, shapes.x, wf::range(discard{}, three_shapes::parts), sums,
+                                   sums.first + 100, wf::sum{}, on);
+    wf::device::reduce_segments(shapes.x, skewed, wf::range(sums.first + 101, 3), wf::sum{}, on);
+  });
+  EXPECT_EQ(captured.nodes(), 2U);
+  for (const int value : {1, 7, 2}) {
+    shapes.x.assign(std::vector<int>(shapes.x.size(), value));
+    captured.run();
+    EXPECT_EQ(shapes.out.at(99), value * three_shapes::length);
+    EXPECT_EQ(shapes.out.at(102), value * 899995);
+  }
+}
+
 /// Notes how much a call asks for, and gives it nothing.
 struct measuring_allocator {
   std::size_t asked = 0;
@@ -169,7 +191,7 @@ TEST(Shapes, KeepTheirScratchWithinOnePercentOfALargeInput) {
   };
   // The least input for the largest accumulator: one byte an item, and 16 for argmax.
   const device_array<std::uint8_t> bytes(n);
-  const device_array<int> offsets(2);
+  const device_array<int> offsets(among_many(std::vector{0}));
   const auto nowhere = wf::range(discard{}, n);
   EXPECT_LE(scratch_of(
                 [&](const auto& ctx) { wf::device::reduce_by_key(bytes, bytes, nowhere, nowhere, wf::argmax{}, ctx); }),

@@ -55,6 +55,21 @@ TEST(SegmentsPlan, RefusesAnEndlessInput) {
   EXPECT_THROW(plan::plan_segments(gpus[1], {4, 4, 512, 32}, INT64_MAX, 2), std::invalid_argument);
 }
 
+TEST(FewSegmentsPlan, HasHelpersAndTicketsWheneverThereMayBeAGiant) {
+  constexpr plan::chunk_traits traits{1024, 128, 1024, 14};
+  for_each_case([&](const plan::machine& gpu, const plan::group_types& /*types*/, std::int64_t items) {
+    for (const std::int64_t segments : {1, 100, 1000, warpfold::gpu::tuning::max_few_segments}) {
+      const auto planned = plan::plan_few_segments(gpu, traits, items, segments);
+      EXPECT_EQ(planned.helpers > 0, items > planned.longest_own);
+      EXPECT_GE(planned.places, planned.helpers);
+      EXPECT_LE(planned.places, warpfold::gpu::tuning::ticket_words);
+      EXPECT_GE((planned.blocks - planned.helpers) * (planned.by_warps ? planned.threads / 32 : 1), segments);
+      EXPECT_LE(planned.longest_own, std::max<std::int64_t>(32768, items / 4096));
+    }
+  });
+  EXPECT_GE(plan::plan_few_segments(gpus[1], traits, std::nullopt, 1).helpers, gpus[1].multiprocessors);
+}
+
 TEST(LengthsPlan, CoversEveryOffsetWithBlocksThatOneBlockCanAddUp) {
   for (std::int64_t power = 2; power < std::int64_t{1} << 40; power *= 2) {
     for (const std::int64_t segments : {power - 1, power, power + 1}) {
@@ -73,6 +88,9 @@ TEST(RunsPlan, HasChunksThatHoldAWarpsKeysAndARoundAndKeepsScratchSmall) {
     EXPECT_GE(std::int64_t{1} << planned.chunk_log2, std::max(warp_keys, types.round_items));
     EXPECT_GT(planned.tiles * planned.warp_keys * warpfold::gpu::tuning::run_warps, items);
     EXPECT_EQ(planned.windows > 0, items > std::int64_t{1} << planned.chunk_log2);
+    if (planned.is_one_launch) {
+      EXPECT_LE(planned.look_back_words + planned.windows, warpfold::gpu::tuning::ticket_words);
+    }
     if (types.acc_bytes <= 16 && items * types.item_bytes >= 256 * mebibyte) {
       EXPECT_LE(4 * planned.tiles + planned.windows * (16 + 2 * types.acc_bytes), items * types.item_bytes / 100);
     }
@@ -82,6 +100,7 @@ TEST(RunsPlan, HasChunksThatHoldAWarpsKeysAndARoundAndKeepsScratchSmall) {
 TEST(RunsPlan, SpreadsAShortInputOverManyBlocks) {
   EXPECT_GE(plan::plan_runs(gpus[1], {8, 4, 512, 32}, 1024, 20000).blocks, 40);
   EXPECT_GE(plan::plan_runs(gpus[1], {8, 4, 512, 32}, 1024, 1000000).blocks, 264);
+  EXPECT_TRUE(plan::plan_runs(gpus[1], {8, 4, 512, 32}, 1024, 12000000).is_one_launch);
 }
 
 TEST(GroupsPlan, RefusesMoreTilesThanKernelsCanNumber) {

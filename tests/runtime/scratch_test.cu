@@ -26,12 +26,12 @@ using namespace test;
 __global__ void leave(unsigned* tickets, int* scratch, int mark) {
   wf::gpu::await_earlier_kernels();
   *scratch = mark;
-  if (tickets != nullptr) ++tickets[runtime::ticket_words - 1];
+  if (tickets != nullptr) ++tickets[wf::gpu::tuning::ticket_words - 1];
 }
 
 __global__ void collect(unsigned* tickets, const int* scratch, int* out) {
   wf::gpu::await_earlier_kernels();
-  *out = tickets == nullptr || tickets[runtime::ticket_words - 1]-- == 1 ? *scratch : -1;
+  *out = tickets == nullptr || tickets[wf::gpu::tuning::ticket_words - 1]-- == 1 ? *scratch : -1;
 }
 
 /// A call of two launches, which passes `mark` to `*out` through `ints` of scratch, and draws a ticket in between.

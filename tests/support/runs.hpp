@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <vector>
+#include <warpfold/gpu/tuning/groups.hpp>
 
 #include "support/data.hpp"
 
@@ -23,7 +24,7 @@ std::vector<std::int64_t> offsets_with(std::int64_t n, Length length) {
 /// just after the edges of packs, warps and tiles.
 inline std::vector<std::vector<std::int64_t>> cuts_of(std::int64_t n) {
   std::vector<std::vector<std::int64_t>> cuts;
-  for (const std::int64_t most : {1, 3, 60, 3000, 100000}) {
+  for (const std::int64_t most : {1, 3, 14, 60, 3000, 100000}) {
     cuts.push_back(offsets_with(n, [&](std::int64_t s) { return 1 + hash(s + most) % most; }));
   }
   cuts.push_back(offsets_with(n, [&](std::int64_t /*s*/) { return n; }));
@@ -34,6 +35,13 @@ inline std::vector<std::vector<std::int64_t>> cuts_of(std::int64_t n) {
     }
   }
   return cuts;
+}
+
+/// `offsets`, and then as many empty segments as make them too many for a warp or a block each.
+template <class Offset>
+std::vector<Offset> among_many(std::vector<Offset> offsets) {
+  offsets.resize(std::max<std::size_t>(offsets.size(), warpfold::gpu::tuning::max_few_segments + 2), offsets.back());
+  return offsets;
 }
 
 /// Each item's key is the number of its run.

@@ -111,15 +111,20 @@ class row {
       return s > 150 ? n() : 1 + hash(s) % (s % 50 == 49 ? n() / 10 : (s < 80 ? 20 : 150));
     });
     const auto want = for_segments(offsets, [&](auto begin, auto end) { return alone(begin, end); });
-    const device_array<result> by_segment(static_cast<std::int64_t>(want.size()));
-    wf::device::reduce_segments(in_, device_array<std::int64_t>(offsets), by_segment, reducer_);
-    const device_array<result> by_key(by_segment.size());
+    const auto count = static_cast<std::int64_t>(want.size());
+    for (const auto& cut : {offsets, among_many(offsets)}) {
+      const device_array<result> by_segment(static_cast<std::int64_t>(cut.size()) - 1);
+      wf::device::reduce_segments(in_, device_array<std::int64_t>(cut), by_segment, reducer_);
+      const auto got = by_segment.to_host();
+      for (std::int64_t s = 0; s < count; ++s) {
+        ASSERT_TRUE(agree(got[s], want[s], 0))
+            << "the segment " << cut[s] << " to " << cut[s + 1] << " of " << got.size();
+      }
+    }
+    const device_array<result> by_key(count);
     wf::device::reduce_by_key(device_array<int>(keys_of(offsets)), in_, wf::range(discard{}, n()), by_key, reducer_);
-
-    const auto segments = by_segment.to_host();
     const auto runs = by_key.to_host();
-    for (std::size_t s = 0; s < want.size(); ++s) {
-      ASSERT_TRUE(agree(segments[s], want[s], 0)) << "the segment " << offsets[s] << " to " << offsets[s + 1];
+    for (std::int64_t s = 0; s < count; ++s) {
       ASSERT_TRUE(agree(runs[s], want[s], offsets[s])) << "the run " << offsets[s] << " to " << offsets[s + 1];
     }
   }

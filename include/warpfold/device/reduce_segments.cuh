@@ -42,11 +42,9 @@ void reduce_segments(const Values& values, const Offsets& offsets, Out&& out, co
     auto items = gpu_input(values, "values", ctx);
     const auto results = gpu_output(out, "output", ctx.stream());
     if (checked_segment_count(items, bounds, results) == 0) return;
-    constexpr plan::group_types types = group_types_of<decltype(fold), decltype(items.first)>();
-    const segment_launches<decltype(fold), decltype(items.first)> launches(
-        plan::plan_segments(runtime::current_machine(), types, items.length, segments), segments, layout);
-    launches.enqueue(fold, items.first, bounds.first, items.length, at_their_offsets{},
-                     checked(results.first, ctx.faults()), ctx.faults(), runtime::scratch(layout, ctx), ctx.stream());
+    const segment_launches<decltype(fold), decltype(items.first)> launches(items.length, segments, layout);
+    launches.enqueue(fold, items.first, bounds.first, checked(results.first, ctx.faults()), ctx.faults(),
+                     runtime::scratch(layout, ctx), ctx.stream());
   }
 }
 
@@ -75,7 +73,7 @@ void reduce_segments(const Values& values, const Begins& begins, const Ends& end
     auto items = gpu_input(values, "values", ctx);
     const auto results = gpu_output(out, "output", ctx.stream());
     if (checked_segment_count(items, starts, stops, results) == 0) return;
-    const bounded_segment_launches<decltype(fold), decltype(items.first)> launches(segments, layout);
+    const bounded_segment_launches<decltype(fold), decltype(items.first)> launches(segments, layout, items.length);
     launches.enqueue(fold, items.first, items.length, starts.first, stops.first, checked(results.first, ctx.faults()),
                      ctx.faults(), runtime::scratch(layout, ctx), ctx.stream());
   }

@@ -19,8 +19,8 @@ inline void post_word(unsigned* word, unsigned message) {
   cuda::atomic_ref<unsigned, cuda::thread_scope_device>(*word).store(message, cuda::memory_order_relaxed);
 }
 
-inline unsigned count_in_block(unsigned* counter) {
-  return cuda::atomic_ref<unsigned, cuda::thread_scope_block>(*counter).fetch_add(1, cuda::memory_order_acq_rel);
+inline unsigned add_in_block(unsigned* counter, unsigned share) {
+  return cuda::atomic_ref<unsigned, cuda::thread_scope_block>(*counter).fetch_add(share, cuda::memory_order_acq_rel);
 }
 
 inline four_words poll_words(four_words* words) {
@@ -35,12 +35,12 @@ __device__ inline void post_word(unsigned* word, unsigned message) {
   asm volatile("st.relaxed.gpu.global.u32 [%0], %1;" ::"l"(__cvta_generic_to_global(word)), "r"(message) : "memory");
 }
 
-/// Adds 1 to a counter in shared memory. Unlike the others, this releases and acquires, within the block.
-__device__ inline unsigned count_in_block(unsigned* counter) {
+/// Adds to a counter in shared memory. Unlike the others, this releases and acquires, within the block.
+__device__ inline unsigned add_in_block(unsigned* counter, unsigned share) {
   unsigned before = 0;
-  asm volatile("atom.acq_rel.cta.shared.add.u32 %0, [%1], 1;"
+  asm volatile("atom.acq_rel.cta.shared.add.u32 %0, [%1], %2;"
                : "=r"(before)
-               : "r"(static_cast<unsigned>(__cvta_generic_to_shared(counter)))
+               : "r"(static_cast<unsigned>(__cvta_generic_to_shared(counter))), "r"(share)
                : "memory");
   return before;
 }

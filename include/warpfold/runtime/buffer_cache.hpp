@@ -16,6 +16,7 @@
 #include <mutex>
 #include <optional>
 #include <utility>
+#include <warpfold/gpu/tuning/whole.hpp>
 #include <warpfold/runtime/buffer.hpp>
 #include <warpfold/runtime/capture.hpp>
 #include <warpfold/runtime/driver.hpp>
@@ -28,7 +29,7 @@
 
 namespace warpfold::runtime {
 
-inline constexpr int ticket_words = 32;
+inline constexpr std::size_t ticket_bytes = gpu::tuning::ticket_words * sizeof(unsigned);
 
 inline constexpr std::size_t least_buffer_bytes = 4096;
 
@@ -68,18 +69,16 @@ struct borrower {
 
 class buffer_cache {
  public:
-  /// A buffer starts with `ticket_words` words, and the borrower's bytes follow.
+  /// A buffer starts with its tickets, and the borrower's bytes follow.
   class entry {
    public:
-    static constexpr std::size_t header_bytes = ticket_words * sizeof(unsigned);
-
-    explicit entry(buffer::owner memory) : memory_(std::move(memory)) {}
+    entry(buffer::owner memory, std::size_t header_bytes) : memory_(std::move(memory)), header_bytes_(header_bytes) {}
 
     [[nodiscard]] const buffer& memory() const { return *memory_; }
     [[nodiscard]] const borrower& last_borrower() const { return last_; }
     [[nodiscard]] unsigned* tickets() const { return static_cast<unsigned*>(memory_->data()); }
-    [[nodiscard]] void* data() const { return tickets() + ticket_words; }
-    [[nodiscard]] std::size_t size() const { return memory_->size() - header_bytes; }
+    [[nodiscard]] void* data() const { return static_cast<char*>(memory_->data()) + header_bytes_; }
+    [[nodiscard]] std::size_t size() const { return memory_->size() - header_bytes_; }
 
     /// For the borrower to keep true.
     bool tickets_are_zero = false;
@@ -88,6 +87,7 @@ class buffer_cache {
     friend class buffer_cache;
 
     buffer::owner memory_;
+    std::size_t header_bytes_;
     bool lent_ = false;
     bool reserved_ = false;
     borrower last_{nullptr, no_id, false};
@@ -98,7 +98,8 @@ class buffer_cache {
 
   static constexpr std::size_t no_limit = ~std::size_t{0};
 
-  explicit buffer_cache(memory_kind kind = memory_kind::device) : kind_(kind) {}
+  explicit buffer_cache(memory_kind kind = memory_kind::device, std::size_t header_bytes = ticket_bytes)
+      : kind_(kind), header_bytes_(header_bytes) {}
 
   /// Adds a free buffer.
   void add(std::size_t bytes) {
@@ -121,6 +122,8 @@ class buffer_cache {
       found = grow(bytes, to.id == no_id ? least_buffer_bytes : stream_buffer_bytes);
     }
     if (graph && found->capture_ != graph->id()) found->memory_->keep_for(*graph);
+    // Whatever became of a graph, the next borrower does not depend on it.
+    if (found->capture_ != (graph ? graph->id() : no_id)) found->tickets_are_zero = false;
     found->capture_ = graph ? graph->id() : no_id;
     found->last_node_ = nullptr;
     if (found->last_.id != to.id) found->calls_in_a_row_ = 0;
@@ -200,9 +203,9 @@ class buffer_cache {
   }
 
   bool reserve(entry& wanted) {
-    std::size_t bytes = wanted.size();
+    std::size_t bytes = wanted.memory_->size();
     for (const entry& each : entries_) {
-      if (each.reserved_ && each.memory_->context() == wanted.memory_->context()) bytes += each.size();
+      if (each.reserved_ && each.memory_->context() == wanted.memory_->context()) bytes += each.memory_->size();
     }
     wanted.reserved_ = bytes <= max_reserved_bytes;
     return wanted.reserved_;
@@ -218,9 +221,9 @@ class buffer_cache {
     return count;
   }
 
-  static std::size_t with_header(std::size_t bytes) {
+  [[nodiscard]] std::size_t with_header(std::size_t bytes) const {
     if (bytes > no_limit / 4) throw cuda_error(cudaErrorMemoryAllocation, "allocating scratch");
-    return bytes + entry::header_bytes;
+    return bytes + header_bytes_;
   }
 
   /// Doubling bounds all of a stream's outgrown buffers together by the size of its newest.
@@ -240,10 +243,11 @@ class buffer_cache {
   entry* insert(buffer::owner memory) {
     auto larger = entries_.begin();
     while (larger != entries_.end() && larger->memory_->size() <= memory->size()) ++larger;
-    return &*entries_.emplace(larger, std::move(memory));
+    return &*entries_.emplace(larger, std::move(memory), header_bytes_);
   }
 
   memory_kind kind_;
+  std::size_t header_bytes_;
   std::mutex mutex_;
   std::list<entry> entries_;
 };

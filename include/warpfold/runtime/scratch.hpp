@@ -40,11 +40,16 @@ class scratch_layout {
     return array;
   }
 
+  /// Without this, a captured call gets no tickets.
+  void ask_for_tickets() { needs_tickets_ = true; }
+  [[nodiscard]] bool needs_tickets() const { return needs_tickets_; }
+
   /// With room to align whatever an allocator returns.
   [[nodiscard]] std::size_t bytes() const { return bytes_ == 0 ? 0 : bytes_ + alignment; }
 
  private:
   std::size_t bytes_ = 0;
+  bool needs_tickets_ = false;
 };
 
 /// Memory that a layout's arrays lie in.
@@ -88,7 +93,10 @@ enum class reached_by : std::uint8_t { this_gpu, peers };
 class scratch : public scratch_view {
  public:
   scratch(const scratch_layout& layout, context ctx, reached_by readers = reached_by::this_gpu)
-      : bytes_(layout.bytes()), ctx_(std::move(ctx)), stream_(unambiguous(ctx_.stream())) {
+      : bytes_(layout.bytes()),
+        needs_tickets_(layout.needs_tickets()),
+        ctx_(std::move(ctx)),
+        stream_(unambiguous(ctx_.stream())) {
     if (bytes_ == 0) return;
     if (ctx_.has_allocator()) {
       memory_ = ctx_.allocate(bytes_, stream_);
@@ -102,7 +110,7 @@ class scratch : public scratch_view {
       // Not from the pool: a graph with allocation nodes cannot be cloned, nested or instantiated twice.
       borrow(graph_buffers(), call);
     } else {
-      if (bytes_ <= stream_buffer_bytes - entry::header_bytes) borrow(stream_buffers(), call, max_stream_buffers);
+      if (bytes_ <= stream_buffer_bytes - ticket_bytes) borrow(stream_buffers(), call, max_stream_buffers);
       if (memory_ == nullptr && readers == reached_by::this_gpu) memory_ = allocate_from_pool(bytes_, stream_);
       if (memory_ == nullptr) borrow(stream_buffers(), call);
     }
@@ -129,14 +137,17 @@ class scratch : public scratch_view {
     lent_ = buffers.lend(bytes_, call, max_buffers);
     if (lent_ == nullptr) return;
     memory_ = lent_->data();
-    // A graph gets no tickets: it would need a node to clear them, and its launches cost the host nothing.
-    if (call.captured) return;
-    lent_->tickets_are_zero =
-        lent_->tickets_are_zero || succeeded(cudaMemsetAsync(lent_->tickets(), 0, entry::header_bytes, stream_));
+    if (call.captured && !needs_tickets_) return;
+    if (!lent_->tickets_are_zero) {
+      // A node that cleared them would run at each replay.
+      lent_->tickets_are_zero = call.captured ? clear_at_once(lent_->tickets(), ticket_bytes)
+                                              : succeeded(cudaMemsetAsync(lent_->tickets(), 0, ticket_bytes, stream_));
+    }
     if (lent_->tickets_are_zero) tickets_ = lent_->tickets();
   }
 
   std::size_t bytes_;
+  bool needs_tickets_;
   context ctx_;
   cudaStream_t stream_;
   buffer_cache* lender_ = nullptr;

@@ -3,6 +3,9 @@
 
 #include <cuda_runtime.h>
 
+#include <cstddef>
+#include <memory>
+#include <new>
 #include <stdexcept>
 #include <warpfold/core/abi.hpp>
 #include <warpfold/core/cell.hpp>
@@ -47,6 +50,18 @@ inline void require_waitable(cudaStream_t stream) {
 inline void synchronize(cudaStream_t stream, const char* action) {
   const relaxed_capture another_thread_may_capture;
   check(cudaStreamSynchronize(stream), action);
+}
+
+/// Zeroes idle device memory, outside any capture, and returns whether that worked. It is a copy on a stream of its
+/// own, since a memset may have to wait for a free multiprocessor.
+inline bool clear_at_once(void* memory, std::size_t bytes) noexcept {
+  const relaxed_capture a_thread_may_capture;
+  const std::unique_ptr<char[]> zeros(new (std::nothrow) char[bytes]());
+  cudaStream_t stream = nullptr;
+  if (zeros == nullptr || !succeeded(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking))) return false;
+  const bool is_clear = succeeded(cudaMemcpyAsync(memory, zeros.get(), bytes, cudaMemcpyHostToDevice, stream)) &&
+                        succeeded(cudaStreamSynchronize(stream));
+  return succeeded(cudaStreamDestroy(stream)) && is_clear;
 }
 
 /// Waits for `stream`, and returns what it leaves at `on_device`.

@@ -11,6 +11,7 @@
 #include <warpfold/runtime/buffer_cache.hpp>
 #include <warpfold/runtime/context.hpp>
 #include <warpfold/runtime/error.hpp>
+#include <warpfold/runtime/scratch.hpp>
 #include <warpfold/runtime/stream.hpp>
 
 namespace warpfold::runtime {
@@ -18,7 +19,7 @@ inline namespace WARPFOLD_ABI {
 
 /// One for each thread that waits at the same time.
 inline buffer_cache& result_buffers() {
-  static auto* const buffers = new buffer_cache(memory_kind::pinned);
+  static auto* const buffers = new buffer_cache(memory_kind::pinned, scratch_layout::alignment);
   return *buffers;
 }
 
@@ -29,7 +30,7 @@ inline buffer_cache& result_buffers() {
 ///   return call.wait();
 template <class T>
 class waiting_call {
-  static_assert(alignof(T) <= buffer_cache::entry::header_bytes,
+  static_assert(alignof(T) <= scratch_layout::alignment,
                 "warpfold: types aligned to more than 128 bytes are not supported");
 
  public:

@@ -9,6 +9,7 @@
 #include <warpfold/runtime/launch.cuh>
 #include <warpfold/runtime/per_device.hpp>
 #include <warpfold/runtime/scratch.hpp>
+#include <warpfold/runtime/zeroed_words.cuh>
 
 namespace warpfold::detail {
 inline namespace WARPFOLD_ABI {
@@ -23,33 +24,39 @@ class run_launches {
       : plan_(plan::plan_runs(runtime::current_machine(),
                               group_types_of<fold_type, decltype(Job::values)>(sizeof(typename Job::key_type)),
                               Job::max_warp_keys, n)),
+        counters_(plan_.is_one_launch ? plan_.look_back_words + plan_.windows : 0, layout),
         cleared_(layout.add<window_entry>(cleared_count())),
         partials_(layout.add<acc_t<fold_type>>(2 * plan_.windows)) {}
 
   void enqueue(Job job, const runtime::scratch_view& scratch, cudaStream_t stream) const {
-    constexpr int threads = gpu::tuning::clearing_threads;
-    window_entry* const cleared = scratch[cleared_];
-    runtime::launch(clear_words<window_entry>, {ceil_div<std::int64_t>(cleared_count(), threads), threads}, stream,
-                    cleared, cleared_count());
     job.warp_keys = plan_.warp_keys;
     job.chunk_log2 = plan_.chunk_log2;
-    job.scratch = {cleared + look_back_entries(), scratch[partials_], plan_.windows};
-    auto* const tickets = reinterpret_cast<unsigned*>(cleared);
+    job.scratch = {nullptr, scratch[partials_], plan_.windows};
+    unsigned* words = nullptr;
+    if (plan_.is_one_launch) {
+      words = counters_.enqueue(scratch, stream);
+      job.scratch.counters = words + plan_.look_back_words;
+    } else {
+      runtime::enqueue_clearing(scratch[cleared_], cleared_count(), stream);
+      words = reinterpret_cast<unsigned*>(scratch[cleared_]);
+      job.scratch.entries = reinterpret_cast<window_entry*>(words + plan_.look_back_words);
+    }
     runtime::launch(reduce_run_tiles<Job>, {plan_.blocks, run_threads}, stream, job,
-                    look_back{reinterpret_cast<gpu::four_words*>(tickets + gpu::tuning::ticket_spacing), tickets,
-                              run_warps * plan_.warp_keys},
-                    static_cast<int>(plan_.tiles));
-    if (plan_.windows > 0) enqueue_join(job.fold, job.out_values.first, job.scratch, nullptr, stream);
+                    look_back{reinterpret_cast<gpu::four_words*>(words + gpu::tuning::ticket_spacing), words,
+                              static_cast<int>(plan_.tiles), run_warps * plan_.warp_keys});
+    if (!plan_.is_one_launch && plan_.windows > 0)
+      enqueue_join(job.fold, job.out_values.first, job.scratch, nullptr, stream);
   }
 
  private:
-  /// The tickets, the tiles' words and the windows' entries lie in one array, which one launch clears.
-  [[nodiscard]] std::int64_t look_back_entries() const {
-    return ceil_div<std::int64_t>(gpu::tuning::ticket_spacing + plan_.tiles, sizeof(window_entry) / sizeof(unsigned));
+  /// The look-back's words and the windows' entries lie in one array, which one launch clears.
+  [[nodiscard]] std::int64_t cleared_count() const {
+    constexpr std::int64_t entry_words = sizeof(window_entry) / sizeof(unsigned);
+    return plan_.is_one_launch ? 0 : plan_.look_back_words / entry_words + plan_.windows;
   }
-  [[nodiscard]] std::int64_t cleared_count() const { return look_back_entries() + plan_.windows; }
 
   plan::runs_plan plan_;
+  runtime::zeroed_words counters_;
   runtime::scratch_array<window_entry> cleared_;
   runtime::scratch_array<acc_t<fold_type>> partials_;
 };

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <warpfold/core/abi.hpp>
+#include <warpfold/device/detail/few_segments.cuh>
 #include <warpfold/device/detail/groups.cuh>
 #include <warpfold/kernels/groups/segment_lengths.cuh>
 #include <warpfold/kernels/groups/segments.cuh>
@@ -21,12 +23,12 @@ void enqueue_search(const segment_tiles<Offsets>& tiles, window_entry* entries, 
   runtime::launch(find_segment_tiles<Offsets>, {tiles.capacity / threads + 1, threads}, stream, tiles, entries);
 }
 
-/// For `segments > 0` that have offsets.
+/// For `segments > 0` that have offsets, in tiles.
 template <class Fold, class Values>
-class segment_launches {
+class segment_tile_launches {
  public:
   /// Adds what it needs to `layout`.
-  segment_launches(const plan::segments_plan& planned, std::int64_t segments, runtime::scratch_layout& layout)
+  segment_tile_launches(const plan::segments_plan& planned, std::int64_t segments, runtime::scratch_layout& layout)
       : plan_(planned),
         segments_(segments),
         span_(layout.add<segment_span>(1)),
@@ -59,6 +61,34 @@ class segment_launches {
   runtime::scratch_array<std::int64_t> first_segment_;
   runtime::scratch_array<window_entry> entries_;
   runtime::scratch_array<acc_t<Fold>> partials_;
+};
+
+/// For `segments > 0` that lie side by side, somewhere in `items`.
+template <class Fold, class Values>
+class segment_launches {
+ public:
+  /// Adds what it needs to `layout`.
+  segment_launches(std::int64_t items, std::int64_t segments, runtime::scratch_layout& layout) : items_(items) {
+    const plan::machine gpu = runtime::current_machine();
+    if (few_segments_launch<Fold, Values>::takes(segments)) {
+      few_.emplace(gpu, items, segments, layout);
+    } else {
+      tiles_.emplace(plan::plan_segments(gpu, group_types_of<Fold, Values>(), items, segments), segments, layout);
+    }
+  }
+
+  template <class Offsets, class Out>
+  void enqueue(const Fold& fold, const Values& values, const Offsets& offsets, const Out& out, const fault_sink& faults,
+               const runtime::scratch_view& scratch, cudaStream_t stream) const {
+    if (few_)
+      few_->enqueue(fold, values, items_, offsets, offsets + 1, out, faults, fault::bad_offsets, scratch, stream);
+    if (tiles_) tiles_->enqueue(fold, values, offsets, items_, at_their_offsets{}, out, faults, scratch, stream);
+  }
+
+ private:
+  std::int64_t items_;
+  std::optional<few_segments_launch<Fold, Values>> few_;
+  std::optional<segment_tile_launches<Fold, Values>> tiles_;
 };
 
 /// Gives `segments > 0` with their own begins and ends the offsets that they would have side by side.
@@ -96,28 +126,37 @@ class length_launches {
   runtime::scratch_array<std::uint64_t> offsets_;
 };
 
-/// For `segments > 0` with their own begins and ends. Nothing here depends on the number of items.
+/// For `segments > 0` with their own begins and ends. The number of `items` only helps to size the blocks of a few.
 template <class Fold, class Values>
 class bounded_segment_launches {
  public:
   /// Adds what it needs to `layout`.
-  bounded_segment_launches(std::int64_t segments, runtime::scratch_layout& layout)
-      : lengths_(segments, layout),
-        tiles_(plan::plan_bounded_segments(runtime::current_machine(), group_types_of<Fold, Values>(), segments),
-               segments, layout) {}
+  bounded_segment_launches(std::int64_t segments, runtime::scratch_layout& layout,
+                           std::optional<std::int64_t> items = {}) {
+    const plan::machine gpu = runtime::current_machine();
+    if (few_segments_launch<Fold, Values>::takes(segments)) {
+      few_.emplace(gpu, items, segments, layout);
+    } else {
+      lengths_.emplace(segments, layout);
+      tiles_.emplace(plan::plan_bounded_segments(gpu, group_types_of<Fold, Values>(), segments), segments, layout);
+    }
+  }
 
   /// No end may exceed `items`.
   template <class Begins, class Ends, class Out>
   void enqueue(const Fold& fold, const Values& values, std::int64_t items, const Begins& begins, const Ends& ends,
                const Out& out, const fault_sink& faults, const runtime::scratch_view& scratch,
                cudaStream_t stream) const {
-    const std::uint64_t* offsets = lengths_.enqueue(items, begins, ends, faults, scratch, stream);
-    tiles_.enqueue(fold, values, offsets, length_launches::offset_limit, begins, out, faults, scratch, stream);
+    if (few_) few_->enqueue(fold, values, items, begins, ends, out, faults, fault::bad_bounds, scratch, stream);
+    if (!lengths_ || !tiles_) return;
+    const std::uint64_t* offsets = lengths_->enqueue(items, begins, ends, faults, scratch, stream);
+    tiles_->enqueue(fold, values, offsets, length_launches::offset_limit, begins, out, faults, scratch, stream);
   }
 
  private:
-  length_launches lengths_;
-  segment_launches<Fold, Values> tiles_;
+  std::optional<few_segments_launch<Fold, Values>> few_;
+  std::optional<length_launches> lengths_;
+  std::optional<segment_tile_launches<Fold, Values>> tiles_;
 };
 
 }  // namespace WARPFOLD_ABI

@@ -59,10 +59,25 @@ WARPFOLD_HOST_DEVICE constexpr int join_pack(std::size_t acc_bytes) {
   return tiny || acc_bytes > 64 ? 1 : (acc_bytes > 16 ? 4 : 8);
 }
 
+/// Up to this many segments get a warp or a block each, in one launch. From there on, three launches cost less.
+inline constexpr int max_few_segments = tiny ? 64 : 32768;
+/// Those take a segment of up to this many of their tiles, or of a share of the input that leaves no long tail.
+inline constexpr int own_segment_tiles = 4;
+inline constexpr int own_segment_share = 4096;
+/// Longer segments are left to helpers. There is at least one for this many chunks that there may be.
+inline constexpr int chunks_a_helper = 16;
+/// The threads of that kernel that a multiprocessor holds.
+inline constexpr int few_segments_threads = 1024;
+/// The blocks of `chunk_threads` that a multiprocessor should hold.
+WARPFOLD_HOST_DEVICE constexpr int few_segments_blocks(std::size_t acc_bytes) { return acc_bytes <= 8 ? 4 : 3; }
+/// The lengths that each thread of those has in flight.
+inline constexpr int surveyed_a_thread = 8;
+
 inline constexpr int segment_threads = 128;
 /// Larger tiles leave a longer tail; smaller ones cost more searches and partials.
-constexpr std::int64_t segment_tile_bytes(std::int64_t acc_bytes) {
-  return tiny ? 1 : detail::larger<std::int64_t>(8192, 128 * acc_bytes);
+/// A tile takes its segments one by one, so it should not hold many that are long.
+constexpr std::int64_t segment_tile_bytes(std::int64_t acc_bytes, std::int64_t mean_segment_bytes) {
+  return tiny ? 1 : detail::larger<std::int64_t>(mean_segment_bytes < 12000 ? 8192 : 16384, 128 * acc_bytes);
 }
 /// Tiles shrink until each warp that the GPU can hold has this many.
 inline constexpr int segment_tiles_a_warp = 2;
@@ -108,7 +123,17 @@ WARPFOLD_HOST_DEVICE constexpr int key_pack_items(std::size_t key_bytes) {
 }
 /// The rows of such packs that a warp takes between two barriers, each of which costs it two trips to memory.
 inline constexpr int key_rows = 2;
-/// A short input is over soonest if it is spread over the whole GPU, down to this many keys a warp.
+/// The items of a lane in a dense row: 64 bytes of them or of their accumulators. Wider ones get no such rows.
+WARPFOLD_HOST_DEVICE constexpr int dense_items(std::size_t item_bytes, std::size_t acc_bytes) {
+  return item_bytes > 8 || acc_bytes > 8 ? 0 : (item_bytes > 4 || acc_bytes > 4 ? 8 : 16);
+}
+/// Rows are dense up to this mean length of runs. Each doubling costs another join and shuffle for every item, which
+/// items of fewer bytes than their accumulator leave little time for.
+WARPFOLD_HOST_DEVICE constexpr int dense_run_items(std::size_t item_bytes, std::size_t acc_bytes) {
+  return acc_bytes <= item_bytes ? 12 : (acc_bytes <= 4 ? 6 : 2);
+}
+/// A short input is over soonest if it is spread over the whole GPU, down to this many keys a warp. Up to a
+/// row, one block for each multiprocessor is enough: that leaves room for the next kernel to get ready.
 inline constexpr int min_warp_keys = tiny ? 32 : 64;
 /// By key, no more warps than this share a multiprocessor: their keys need the registers and the shared memory.
 inline constexpr int run_resident_warps = 24;
@@ -126,6 +151,5 @@ inline constexpr int look_back_loads = tiny ? 1 : 4;
 inline constexpr unsigned look_back_pause = 200;
 /// A counter of tickets has a cache line to itself. Loads from the same line would queue behind its atomics.
 inline constexpr int ticket_spacing = 32;
-inline constexpr int clearing_threads = 256;
 
 }  // namespace warpfold::gpu::tuning

@@ -112,6 +112,9 @@ inline constexpr int max_slot_chunks_log2 = tiny ? 5 : 11;
 /// for a trip to the L2 cache, which costs bandwidth once other blocks wait for its place.
 inline constexpr int max_ticket_chunks = tiny ? 8 : 1024;
 
+/// The words that a kept buffer holds at zero between calls. They allow one launch by key up to 12 million items.
+inline constexpr int ticket_words = tiny ? 256 : 8192;
+
 /// The join of wider partials would cost every block of the kernel registers.
 inline constexpr std::size_t max_ticket_bytes = 32;
 

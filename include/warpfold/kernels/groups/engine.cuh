@@ -146,6 +146,14 @@ __device__ void reduce_in_lane(const Fold& fold, const List& list, int k, const 
   finish_group(list, k, quick, reduce_few<N>(quick, items, group.length - 1, first_index), queue);
 }
 
+/// The lanes that pass `wanted` put their groups in the queue, or leave them to the caller. All lanes call.
+template <int PackItems, class Position, class Queue>
+__device__ void put_off(int k, const group_bounds<Position>& group, bool wanted, Queue& queue) {
+  const bool is_long = group.length > gpu::warp_size * PackItems;
+  if (is_long) queue.leave(k);
+  queue.push(wanted && group.length > 0 && !is_long, k, group);
+}
+
 /// Each lane stores its group, puts it in the queue, or leaves it to the caller.
 template <int LaneItems, int PackItems, class Fold, class List, class Position, class Queue>
 __device__ void sort_out(const Fold& fold, const List& list, int k, const group_bounds<Position>& group, Queue& queue) {
@@ -164,9 +172,7 @@ __device__ void sort_out(const Fold& fold, const List& list, int k, const group_
   if (const unsigned longer = __ballot_sync(gpu::all_lanes, group.length > LaneItems); longer != 0) {
     // A few short groups among longer ones cost less in a round.
     if (__popc(longer) > __popc(__ballot_sync(gpu::all_lanes, by_lane))) by_lane = false;
-    const bool is_long = group.length > gpu::warp_size * PackItems;
-    if (is_long) queue.leave(k);
-    queue.push(group.length > 0 && !by_lane && !is_long, k, group);
+    put_off<PackItems>(k, group, !by_lane, queue);
   }
   if (by_lane) reduce_in_lane<LaneItems>(fold, list, k, group, queue);
 }

@@ -15,6 +15,7 @@
 #include <warpfold/gpu/kernel.cuh>
 #include <warpfold/gpu/lanes.cuh>
 #include <warpfold/gpu/publish.cuh>
+#include <warpfold/gpu/ticket.cuh>
 #include <warpfold/gpu/tuning/groups.hpp>
 #include <warpfold/kernels/groups/engine.cuh>
 #include <warpfold/warp/detail/stretch.cuh>
@@ -33,6 +34,8 @@ struct window_scratch {
   /// Two for each window.
   Acc* partials;
   std::int64_t windows;
+  /// In place of the entries and the last kernel: a word for each window, which is zero and is left so.
+  unsigned* counters = nullptr;
 };
 
 struct long_group {
@@ -52,7 +55,8 @@ __device__ void reduce_chunk_of(const Fold& fold, const Items& items, const Out&
   const bool is_last = group.length - skipped <= pow2(chunk_log2);
   const bool is_only = is_last && chunk == 0;
   const std::int64_t window = group.place >> chunk_log2;
-  if (is_last && !is_only && gpu::lane() == 0) scratch.entries[window] = {group.result, chunk + 1};
+  if (is_last && !is_only && gpu::lane() == 0 && scratch.entries != nullptr)
+    scratch.entries[window] = {group.result, chunk + 1};
 
   const std::int64_t to = is_only ? group.result : 2 * window + chunk;
   const Items first = items + (group.begin + skipped);
@@ -80,6 +84,25 @@ __device__ void reduce_chunk_of(const Fold& fold, const Items& items, const Out&
       if (!is_done) deliver(plain_quick<Fold>(fold), reduce_plainly<tile_size::lean>(fold, first, count, index));
     }
   }
+}
+
+/// All 32 lanes call after `reduce_chunk_of`, if the group has several chunks, but under 2^16. Only the last chunk's
+/// warp knows their number; the others pass 0. Whichever warp comes last joins them.
+template <class Fold, class Out>
+__device__ void join_if_last(const Fold& fold, const Out& out, std::int64_t result, int window, int chunks,
+                             const window_scratch<acc_t<Fold>>& scratch) {
+  // The upper half is the number of chunks, and the lower half counts those that are done.
+  unsigned counter = static_cast<unsigned>(chunks) << 16 | 1;
+  // Releases this chunk's partial, and acquires the earlier ones.
+  if (gpu::lane() == 0) counter += gpu::add_and_synchronise(scratch.counters + window, counter);
+  counter = gpu::shuffle(gpu::all_lanes, counter, 0);
+  if (counter >> 16 != (counter & 0xffff)) return;
+  __syncwarp();  // Hands what lane 0 acquired to the other lanes.
+  const acc_t<Fold>* partials = scratch.partials + 2 * window;
+  const acc_t<Fold> total = reduce_plainly<tile_size::compact>(joining_fold<Fold>{fold}, partials, counter >> 16, 0);
+  if (gpu::lane() != 0) return;
+  scratch.counters[window] = 0;
+  store<side::in_kernel>(out, result, result_from(fold, total));
 }
 
 /// The groups of partials that start in up to 32 windows, as a list for `reduce_short_groups`.

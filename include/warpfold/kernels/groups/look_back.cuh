@@ -11,6 +11,7 @@
 #include <warpfold/core/std.hpp>
 #include <warpfold/gpu/lanes.cuh>
 #include <warpfold/gpu/message_words.cuh>
+#include <warpfold/gpu/ticket.cuh>
 #include <warpfold/gpu/tuning/groups.hpp>
 #include <warpfold/reducers/bind.hpp>
 #include <warpfold/reducers/extrema.hpp>
@@ -44,7 +45,9 @@ __device__ inline heads_summary followed_by(const heads_summary& before, std::in
 /// Its words must be zero before the first tile starts. There is one for each tile, rounded up to a multiple of four.
 struct look_back {
   gpu::four_words* words;
+  /// Two counters: of tickets, and of blocks that are done.
   unsigned* tickets;
+  int tiles;
   /// Below `2^count_bits`.
   int tile_keys;
   static constexpr int count_bits = 15;
@@ -64,6 +67,16 @@ struct look_back {
                            {sum_of_lanes(mine.count), greatest_of_lanes(mine.last)});
     }
     return before;
+  }
+
+  /// A full warp of each block calls, once its block is done with all this. The last one zeroes it for the next call.
+  __device__ void leave_zero() const {
+    // Releases the block's accesses, and acquires those of the blocks before.
+    const bool is_last = gpu::lane() == 0 && gpu::add_and_synchronise(tickets + 1, 1U) + 1 == gridDim.x;
+    if (__any_sync(gpu::all_lanes, is_last) == 0) return;
+    __syncwarp();  // Hands what lane 0 acquired to the other lanes.
+    if (gpu::lane() < 2) tickets[gpu::lane()] = 0;
+    for (int i = gpu::lane(); 4 * i < tiles; i += gpu::warp_size) words[i] = {};
   }
 
  private:
@@ -94,6 +107,7 @@ struct look_back {
     tile_heads found{0, 0};
     WARPFOLD_UNROLL
     for (int row = 0; row < loads; ++row) {
+      if (first + row * row_tiles >= end) break;
       WARPFOLD_UNROLL
       for (int i = 0; i < 4; ++i) {
         if (!is_wanted(row, i)) continue;

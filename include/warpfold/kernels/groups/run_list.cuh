@@ -23,6 +23,8 @@ struct runs_job {
   using shape = group_shape<Fold, Values>;
   static constexpr int pack_keys = gpu::tuning::key_pack_items(sizeof(key_type));
   static constexpr int max_warp_keys = gpu::tuning::key_rows * gpu::warp_size * pack_keys;
+  /// Whether `scratch` may have counters.
+  static constexpr bool may_count = sizeof(acc_t<Fold>) <= gpu::tuning::max_ticket_bytes;
   static_assert(max_warp_keys <= max_list_groups);
 
   Fold fold;
@@ -91,20 +93,38 @@ class run_list {
   }
 
   [[nodiscard]] __device__ bool has_open_chunk() const {
-    return origin_ > 0 && before_.last + (chunks_before() << job_.chunk_log2) - origin_ < first_head_;
+    return origin_ > 0 && before_.count <= job_.out_values.length &&
+           before_.last + (chunks_before() << job_.chunk_log2) - origin_ < first_head_;
   }
 
   /// Reduces the last chunk of group `k`, or the `open_chunk`. All 32 lanes call.
   __device__ void reduce_long(int k) const {
-    const std::int64_t begin = k > 0 ? origin_ + heads_[k - 1] : before_.last;
-    // An open chunk's run has at least one more item, and that is all that matters of its length.
-    const std::int64_t length = k >= 0 ? origin_ + heads_[k] - begin : (chunks_before() << job_.chunk_log2) + 1;
-    const std::int64_t chunk = k >= 0 ? (length - 1) >> job_.chunk_log2 : chunks_before() - 1;
-    reduce_chunk_of<true>(job_.fold, job_.values, job_.out_values.first,
-                          {before_.count - 1 + k, begin, length, begin, begin}, chunk, job_.chunk_log2, job_.scratch);
+    const long_group run = run_of(k);
+    reduce_chunk_of<true>(job_.fold, job_.values, job_.out_values.first, run, chunk_of(k, run), job_.chunk_log2,
+                          job_.scratch);
+    if constexpr (Job::may_count) {
+      if (job_.scratch.counters == nullptr) return;
+      __syncwarp();  // Orders nothing. It makes the compiler look the run up again, where it would spill it.
+      const long_group again = run_of(k);
+      const int chunks = k < 0 ? 0 : static_cast<int>(chunk_of(k, again)) + 1;
+      if (chunks != 1)
+        join_if_last(job_.fold, job_.out_values.first, again.result, static_cast<int>(again.place >> job_.chunk_log2),
+                     chunks, job_.scratch);
+    }
   }
 
  private:
+  __device__ long_group run_of(int k) const {
+    const std::int64_t begin = k > 0 ? origin_ + heads_[k - 1] : before_.last;
+    // An open chunk's run has at least one more item, and that is all that matters of its length.
+    const std::int64_t length = k >= 0 ? origin_ + heads_[k] - begin : (chunks_before() << job_.chunk_log2) + 1;
+    return {before_.count - 1 + larger(k, 0), begin, length, begin, begin};
+  }
+
+  __device__ std::int64_t chunk_of(int k, const long_group& run) const {
+    return ((run.length - 1) >> job_.chunk_log2) - (k < 0 ? 1 : 0);
+  }
+
   /// The chunks of the entering run that start before the warp's keys.
   __device__ std::int64_t chunks_before() const { return ceil_shift(origin_ - before_.last, job_.chunk_log2); }
 
@@ -113,7 +133,7 @@ class run_list {
   /// The head at position 0 ends no run.
   int skipped_;
   std::int64_t origin_;
-  heads_summary before_;
+  const heads_summary& before_;
   const std::int16_t* heads_;
   int first_head_;
   /// The position of the head before the warp's, unless that is too far for a round anyway.

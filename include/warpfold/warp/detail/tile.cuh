@@ -35,12 +35,16 @@ __device__ acc_t<Fold> reduce_pack(const Fold& fold, const Pack& pack, std::int6
   return full_tree<N>(fold, [&](int i) { return fold.lift(pack[i], index + i); });
 }
 
+/// Whether this lane's pack of `row` is among the first `packs`. With the lane on the other side, the compiler would
+/// keep a register for each row's sum throughout a kernel's loop.
+__device__ inline bool has_pack(int row, int packs) { return row * gpu::warp_size < packs - gpu::lane(); }
+
 /// `load_rows`, pack by pack. `mine` is the lane's pack of the first row.
 template <int PackItems, bool Aligned, class Pack, int Rows, class Items>
 __device__ void load_each_row(Pack (&loaded)[Rows], const Items& mine, int packs) {
   WARPFOLD_UNROLL
   for (int row = 0; row < Rows; ++row) {
-    if (row * gpu::warp_size + gpu::lane() >= packs) continue;
+    if (!has_pack(row, packs)) continue;
     loaded[row].template load<Aligned>(mine, row * gpu::warp_size * PackItems);
   }
 }
@@ -55,7 +59,7 @@ __device__ void load_shifted_rows(Pack (&loaded)[Rows], const Items& items, cons
   for (int row = 0; row < Rows; ++row) {
     const int pack = row * gpu::warp_size + lane;
     loaded[row].from.remember(items);
-    if (pack < packs) loaded[row].load_words(mine, row * gpu::warp_size * PackItems, pack > 0);
+    if (has_pack(row, packs)) loaded[row].load_words(mine, row * gpu::warp_size * PackItems, pack > 0);
   }
   if (lane == 0) loaded[0].words[0] = ends;
   WARPFOLD_UNROLL
@@ -78,6 +82,8 @@ __device__ void load_rows(Pack (&loaded)[Rows], const Items& items, int packs) {
     load_shifted_rows<PackItems>(loaded, items, mine, packs);
   } else {
     load_each_row<PackItems, false>(loaded, mine, packs);
+    // Orders nothing. Without it the compiler may interleave both kinds of load, and each row then waits for the last.
+    __syncwarp();
   }
 }
 
@@ -90,7 +96,7 @@ template <bool IsFull, tile_size Size, class Fold, int Rows>
 __device__ acc_t<Fold> reduce_rows(const Fold& fold, cell<acc_t<Fold>> (&held)[Rows], int filled) {
   using acc = acc_t<Fold>;
   const int lane = gpu::lane();
-  const auto has = [&](int row, int in_lane) { return IsFull || row * gpu::warp_size + in_lane < filled; };
+  const auto has = [&](int row, int in_lane) { return IsFull || row * gpu::warp_size < filled - in_lane; };
   WARPFOLD_UNROLL
   for (int level = 0; level < log2_of<Rows>; ++level) {
     const int stride = 1 << level;
@@ -148,7 +154,8 @@ __device__ acc_t<Fold> reduce_tile(const Fold& fold, const Items& items, int cou
   for (int row = 0; row < Rows; ++row) {
     const int pack = row * gpu::warp_size + lane;
     held[row] = stand_in;
-    if (pack < packs) held[row] = reduce_pack<shape::pack_items>(fold, loaded[row], index + pack * shape::pack_items);
+    if (has_pack(row, packs))
+      held[row] = reduce_pack<shape::pack_items>(fold, loaded[row], index + pack * shape::pack_items);
   }
   return reduce_rows<IsFull, Size>(fold, held, packs + (loose != 0 ? 1 : 0));
 }

@@ -21,7 +21,7 @@ __device__ void deal_tile(const Items& items, int packs, std::int64_t index, Tak
   const std::int64_t lane_index = index + gpu::lane() * Shape::pack_items;
   WARPFOLD_UNROLL
   for (int row = 0; row < Shape::rows; ++row) {
-    if (row * gpu::warp_size + gpu::lane() >= packs) break;
+    if (!has_pack(row, packs)) break;
     taker.template take<Shape::pack_items>(loaded[row], lane_index + row * Shape::row_items);
   }
 }
