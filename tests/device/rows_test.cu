@@ -203,8 +203,7 @@ TEST(Rows, MayHaveWideAccumulators) {
 TEST(Rows, ThatOverlapMayOutgrowAQuickFold) {
   constexpr std::int64_t n = 70000;
   constexpr std::int64_t m = wf::gpu::tuning::max_row_tiles;
-  ASSERT_GT(m * n,
-            wf::plan::plan_rows({{n, 1, m, false}, 1, 8, false, false}, {1, 1, 0}, 1).tiles * wf::detail::quick_items);
+  ASSERT_GT(m * n, wf::plan::plan_rows({{n, 1, m, false}, 1, 8}, {1, 1, 0}, 1).tiles * wf::detail::quick_items);
   const device_array<std::uint8_t> values(std::vector<std::uint8_t>(n, 255));
   const device_array<std::uint64_t> out(m);
   wf::device::reduce_segments(matrix(values, 1), device_array<std::int64_t>(offset_list(m, 0)),
@@ -227,7 +226,7 @@ TEST(RowsQuick, MayBeGatheredWithPaddingAndWeightsOntoTheOutput) {
   const auto indices = generate(n, [&](std::int64_t i) { return is_valid(i) ? static_cast<int>(hash(i) % 50) : -1; });
   // Small integers, so that no sum rounds.
   const auto weights = generate(n, [](std::int64_t i) { return static_cast<float>(hash(i) % 3) - 1; });
-  for (const std::int64_t width : {3, 16, 21}) {
+  for (const std::int64_t width : {3, 12, 16, 21}) {
     auto table = generate(50 * width, [](std::int64_t k) { return __float2half(static_cast<float>(hash(k) % 9)); });
     const auto want = for_columns(offsets, width, [&](auto begin, auto end, auto column) {
       return __float2half(5 + sum_of(begin, end, [&](auto i) {

@@ -132,6 +132,14 @@ inline constexpr bool are_zipped = false;
 template <class Indices, class... Parts>
 inline constexpr bool are_zipped<zipped_rows_of<Indices, Parts...>> = true;
 
+/// Whether locating a row reads indices.
+template <class Rows>
+inline constexpr bool has_indices = false;
+template <class Rows, class Indices>
+inline constexpr bool has_indices<gathered_rows<Rows, Indices>> = true;
+template <class Indices, class... Parts>
+inline constexpr bool has_indices<zipped_rows_of<Indices, Parts...>> = (has_indices<Parts> || ...);
+
 template <class Rows>
 inline constexpr bool are_strided = false;
 template <class Iterator>

@@ -25,22 +25,24 @@ struct row_sizes {
 struct row_facts : row_sizes {
   std::int64_t item_bytes;
   std::int64_t acc_bytes;
-  /// Whether every row of the values and of the output can be taken in aligned packs.
-  bool has_packs;
+  /// Whether every row of the values and of the output can be taken in aligned packs, or in packs of half that size.
+  bool has_packs = false;
+  bool has_half_packs = false;
   /// Whether the items of a column lie closer together than those of a row.
-  bool is_by_columns;
+  bool is_by_columns = false;
 };
 
 inline feature_layout layout_for(const row_facts& facts) {
   if (facts.has_packs) return feature_layout::adjacent;
+  if (facts.has_half_packs) return feature_layout::half_adjacent;
   const bool is_narrow = facts.width <= gpu::tuning::single_feature_width;
   return is_narrow || facts.is_by_columns ? feature_layout::single : feature_layout::interleaved;
 }
 
-/// For `width > 0`, of which a lane takes `features`. A team has at most `max_team` lanes.
-inline row_strips strips_for(std::int64_t width, int features, int max_team) {
+/// For `width > 0`, of which a lane takes `features`. A team has from `min_team` to `max_team` lanes.
+inline row_strips strips_for(std::int64_t width, int features, int min_team, int max_team) {
   const auto lanes = detail::ceil_div<std::int64_t>(width, features);
-  const int team_log2 = detail::ceil_log2(detail::at_most(lanes, max_team));
+  const int team_log2 = detail::ceil_log2(detail::larger(detail::at_most(lanes, max_team), min_team));
   return {width, detail::ceil_shift(lanes, team_log2), team_log2};
 }
 
@@ -60,10 +62,12 @@ inline rows_plan plan_rows(const row_facts& facts, const row_strips& strips, int
   const int round_rows = batch * (32 >> strips.team_log2);
   const int min_tile_log2 =
       floor_log2(tuning::tiny ? tuning::min_tile_rows : larger(tuning::min_tile_rows, round_rows));
-  // Each segment counts as a row too. Sizes are cut off where they no longer matter, so that nothing overflows.
-  const std::int64_t places = smaller(facts.rows, pow2(62)) + facts.segments;
+  // Sizes are cut off where they no longer matter, so that nothing overflows.
+  const std::int64_t weights = smaller(facts.segments, pow2(58)) << tuning::segment_rows_log2;
+  const std::int64_t places = smaller(facts.rows, pow2(62)) + weights;
   const std::int64_t most_places =
-      facts.are_adjacent ? places : at_most(facts.segments, 1 << 30) * (at_most(facts.rows, 1 << 30) + std::int64_t{1});
+      facts.are_adjacent ? places
+                         : std::int64_t{at_most(facts.segments, 1 << 30)} * at_most(facts.rows, 1 << 30) + weights;
   const std::int64_t input_bytes =
       std::int64_t{at_most(most_places, 1 << 27)} * at_most(facts.width, 1 << 25) * facts.item_bytes;
   const std::int64_t scratch_bytes =
@@ -73,7 +77,7 @@ inline rows_plan plan_rows(const row_facts& facts, const row_strips& strips, int
   // Unless segments overlap, no tile is then too long for a quick fold.
   const std::int64_t tiles =
       larger(smaller(affordable, ceil_shift(most_places, min_tile_log2)), ceil_shift(places, quick_items_log2));
-  require_few_tiles(tiles);
+  require_few_tiles(std::int64_t{at_most(tiles, INT32_MAX)} * at_most(strips.count, INT32_MAX));
   return {strips, min_tile_log2, tiles, larger<std::int64_t>(smaller(tiles, ceil_shift(facts.rows, min_tile_log2)), 1)};
 }
 

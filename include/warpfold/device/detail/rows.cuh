@@ -42,13 +42,21 @@ template <class Fold, class Rows, class Out>
 inline constexpr bool may_have_packs =
     lie_in_memory<Rows> && lie_in_memory<Out> && adjacent_features_of<Fold, Rows> > 1;
 
+/// Only narrow items need those: wider ones are as fast interleaved.
+template <class Fold, class Rows, class Out>
+inline constexpr bool may_have_half_packs =
+    may_have_packs<Fold, Rows, Out> && adjacent_features_of<Fold, Rows> > gpu::tuning::interleaved_features;
+
 template <class Fold, class Rows, class Out>
 plan::row_facts facts_of(const Rows& rows, const Out& out, const plan::row_sizes& sizes) {
-  plan::row_facts facts{sizes, sizeof(typename Rows::value_type), sizeof(acc_t<Fold>), false, false};
+  plan::row_facts facts{sizes, sizeof(typename Rows::value_type), sizeof(acc_t<Fold>)};
   if constexpr (may_have_packs<Fold, Rows, Out>) {
-    constexpr int features = adjacent_features_of<Fold, Rows>;
-    facts.has_packs = sizes.width % features == 0 && are_in_packs(rows, features, holds_zip<Rows>) &&
-                      are_in_packs(out, features, false);
+    const auto has_packs_of = [&](int features) {
+      return sizes.width % features == 0 && are_in_packs(rows, features, holds_zip<Rows>) &&
+             are_in_packs(out, features, false);
+    };
+    facts.has_packs = has_packs_of(adjacent_features_of<Fold, Rows>);
+    facts.has_half_packs = may_have_half_packs<Fold, Rows, Out> && has_packs_of(adjacent_features_of<Fold, Rows> / 2);
   }
   if constexpr (are_strided<Rows>) facts.is_by_columns = std::abs(rows.row_stride) < std::abs(rows.column_stride);
   return facts;
@@ -79,7 +87,9 @@ class row_launches {
     with_shape([&](auto shape) {
       using shape_type = decltype(shape);
       const int max_team = facts.is_by_columns ? 1 : shape_type::max_team;
-      plan_ = plan::plan_rows(facts, plan::strips_for(sizes.width, shape_type::features, max_team), shape_type::batch);
+      plan_ =
+          plan::plan_rows(facts, plan::strips_for(sizes.width, shape_type::features, shape_type::min_team, max_team),
+                          shape_type::batch);
     });
     span_ = layout.add<segment_span>(1);
     first_segment_ = layout.add<std::int64_t>(plan_.tiles + 1);
@@ -95,8 +105,8 @@ class row_launches {
     constexpr int threads = gpu::tuning::row_threads;
     const job_type job{fold_,
                        rows_,
-                       {offsets, segments_, limit, 0, plan_.min_tile_log2, plan_.tiles, scratch[span_],
-                        scratch[first_segment_], faults},
+                       {offsets, segments_, limit, gpu::tuning::segment_rows_log2, plan_.min_tile_log2, plan_.tiles,
+                        scratch[span_], scratch[first_segment_], faults},
                        begins,
                        {out_, scratch[partials_], scratch[entering_]},
                        plan_.strips};
@@ -107,7 +117,7 @@ class row_launches {
     });
 
     const auto strips =
-        plan::strips_for(plan_.strips.width, joining_shape<Fold>::features, joining_shape<Fold>::max_team);
+        plan::strips_for(plan_.strips.width, joining_shape<Fold>::features, 1, joining_shape<Fold>::max_team);
     for (int spacing_log2 = 0; pow2(spacing_log2) < plan_.max_chunks; spacing_log2 += gpu::tuning::row_join_log2) {
       const auto jobs = ceil_div<std::int64_t>(ceil_shift(plan_.tiles, spacing_log2), gpu::tuning::row_join_tiles);
       runtime::launch(join_row_chunks<Fold, Out>, {plan::row_blocks(strips, jobs), threads}, stream,
@@ -121,6 +131,9 @@ class row_launches {
   void with_shape(const Use& use) const {
     if constexpr (may_have_packs<Fold, Rows, Out>) {
       if (layout_ == feature_layout::adjacent) return use(row_shape<Fold, Rows, feature_layout::adjacent>{});
+    }
+    if constexpr (may_have_half_packs<Fold, Rows, Out>) {
+      if (layout_ == feature_layout::half_adjacent) return use(row_shape<Fold, Rows, feature_layout::half_adjacent>{});
     }
     if constexpr (adjacent_features_of<Fold, Rows> > 1) {
       if (layout_ == feature_layout::interleaved) return use(row_shape<Fold, Rows, feature_layout::interleaved>{});

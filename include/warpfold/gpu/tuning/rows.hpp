@@ -29,21 +29,32 @@ inline constexpr int single_feature_width = tiny ? 4 : 16;
 /// The rows that a lane loads at once. `row_bytes` are the registers for its items of one row, and `acc_bytes` those
 /// for their accumulators.
 WARPFOLD_HOST_DEVICE constexpr int batch_rows(std::size_t row_bytes, std::size_t acc_bytes) {
-  int rows = tiny ? 2 : (acc_bytes <= 8 ? 16 : (acc_bytes <= 32 ? 8 : (acc_bytes <= 64 ? 4 : 2)));
+  int rows = tiny ? 2 : (acc_bytes <= 16 ? 16 : (acc_bytes <= 32 ? 8 : (acc_bytes <= 64 ? 4 : 2)));
   while (rows > 1 && rows * row_bytes > (rows > 4 ? 128 : 192)) rows /= 2;
   return rows;
 }
+
+/// Gathered rows need teams of a batch's size. Rows narrower than that are limited by their scattered sectors anyway.
+inline constexpr int gathered_batch_rows = 8;
+
+/// A round in which no stretch has more rows than this takes fewer instructions.
+WARPFOLD_HOST_DEVICE constexpr int few_rows(int batch) { return batch >= 8 ? batch / 4 : (tiny ? 1 : batch); }
 
 /// The warps that should share a multiprocessor, which sets their registers.
 WARPFOLD_HOST_DEVICE constexpr int row_warps(std::size_t batch_bytes, std::size_t acc_bytes) {
   return acc_bytes > 128 ? 8 : (batch_bytes + 2 * acc_bytes > 192 ? 16 : 24);
 }
 
-/// The lowest levels of a lane's stack of subtrees stay in registers. Each one halves its trips to local memory.
-WARPFOLD_HOST_DEVICE constexpr int register_levels(std::size_t acc_bytes) { return acc_bytes <= 32 ? 1 : 0; }
+/// The levels of a lane's stack of subtrees that lie in shared memory. More would leave the L1 cache too little room
+/// for the loads in flight.
+WARPFOLD_HOST_DEVICE constexpr int shared_levels(std::size_t acc_bytes) {
+  return tiny || acc_bytes > 48 ? 1 : (acc_bytes > 16 ? 3 : 4);
+}
 /// The driver reserves a stack for every thread that the GPU can hold, so beyond this a warp shares one.
 inline constexpr std::size_t own_stack_bytes = 64;
 
+/// A segment weighs as much as `2^segment_rows_log2` rows: even an empty one takes a team for a round.
+inline constexpr int segment_rows_log2 = tiny ? 1 : 2;
 /// Smaller tiles cut more segments into chunks, whose partials must be stored and joined.
 inline constexpr int min_tile_rows = tiny ? 4 : 32;
 /// Tiles are as small as these limits allow, since the last ones leave the GPU half idle. With 4-byte accumulators the

@@ -34,27 +34,28 @@ inline constexpr int adjacent_features_of = gpu::tuning::adjacent_features(
 /// How a lane takes `Fold` over `Rows`.
 template <class Fold, class Rows, feature_layout Layout>
 struct row_shape {
-  static constexpr bool are_adjacent = Layout == feature_layout::adjacent;
-  static constexpr int features =
-      Layout == feature_layout::single
-          ? 1
-          : smaller(adjacent_features_of<Fold, Rows>, are_adjacent ? 32 : gpu::tuning::interleaved_features);
+  static constexpr bool are_adjacent = Layout == feature_layout::adjacent || Layout == feature_layout::half_adjacent;
+  static constexpr int features = features_a_lane(Layout, adjacent_features_of<Fold, Rows>);
   using columns = lane_columns<features, are_adjacent>;
   using loaded =
       std::conditional_t<are_adjacent, adjacent_features<Rows, features>, scattered_features<Rows, features>>;
 
   static constexpr std::size_t acc_bytes = features * sizeof(acc_t<quick_t<Fold>>);
-  static constexpr int batch = gpu::tuning::batch_rows(loaded::bytes, acc_bytes);
-  static constexpr int warps = gpu::tuning::row_warps(batch * loaded::bytes, acc_bytes);
   /// Then the warp keeps one stack, a level in each lane, and so takes only one column.
   static constexpr bool shares_stack = !quick_t<Fold>::order_free && acc_bytes > gpu::tuning::own_stack_bytes;
   static constexpr int max_team = shares_stack ? 1 : gpu::warp_size;
+  static constexpr int batch =
+      smaller(gpu::tuning::batch_rows(loaded::bytes, acc_bytes),
+              has_indices<Rows> ? smaller(gpu::tuning::gathered_batch_rows, max_team) : INT32_MAX);
+  /// A team needs a lane for the indices of each row of its batch.
+  static constexpr int min_team = has_indices<Rows> ? batch : 1;
+  static constexpr int warps = gpu::tuning::row_warps(batch * loaded::bytes, acc_bytes);
 };
 
 /// Joins the accumulators of `N` columns side by side.
 template <class Fold, int N>
 struct columns_fold {
-  struct acc_type {
+  struct alignas(larger(std::gcd(gpu::widest_load, N * sizeof(acc_t<Fold>)), alignof(acc_t<Fold>))) acc_type {
     acc_t<Fold> at[N];
   };
 
@@ -67,26 +68,38 @@ struct columns_fold {
   }
 };
 
-/// The levels of a `subtree_stack`: the lowest `Near` in registers, and the others in `far`. That is an object of its
-/// own, since an array that is indexed at run time draws all around it into local memory.
-template <class Acc, int Near, class Far>
+/// The levels of one thread's `subtree_stack`. The lowest and busiest lie in shared memory, since stores to local
+/// memory go on to the L2 cache. `far` has the others. It is an object of its own, since an array that is indexed at
+/// run time draws all around it into local memory.
+template <class Acc, class Far>
 struct split_levels {
+  static constexpr int near_levels = gpu::tuning::shared_levels(sizeof(Acc));
+
   Far& far;
-  cell<Acc> near[Near + 1];
 
   __device__ void put(int level, const Acc& acc) {
-    WARPFOLD_UNROLL
-    for (int i = 0; i < Near; ++i) near[i] = gpu::select(level == i, acc, near[i].value);
-    if (level >= Near) far.put(level - Near, acc);
+    if (level < near_levels) return overwrite(near(level), acc);
+    far.put(level - near_levels, acc);
   }
 
   template <class Fold>
   __device__ void join(const Fold& fold, int level, Acc& acc) const {
-    cell<Acc> left = near[0];
-    WARPFOLD_UNROLL
-    for (int i = 1; i < Near; ++i) left = gpu::select(level == i, near[i].value, left.value);
-    if (level >= Near) left = far.get(level - Near);
+    cell<Acc> left;
+    if (level < near_levels) {
+      left = near(level);
+    } else {
+      left = far.get(level - near_levels);
+    }
     overwrite(acc, fold(left.value, acc));
+  }
+
+ private:
+  static __device__ Acc& near(int level) {
+    struct alignas(Acc) slot {
+      unsigned char bytes[sizeof(Acc)];
+    };
+    __shared__ slot slots[near_levels][gpu::tuning::row_threads];
+    return reinterpret_cast<Acc&>(slots[level][threadIdx.x]);
   }
 };
 
@@ -130,6 +143,8 @@ struct strip_reducer {
   const fault_sink& faults;
   typename Shape::columns columns;
   int team_log2;
+  /// Set when the lane meets a bad index of a gather. The caller reports it, once.
+  mutable bool is_bad = false;
 
   __device__ int teams() const { return gpu::warp_size >> team_log2; }
   __device__ int team() const { return gpu::lane() >> team_log2; }
@@ -137,57 +152,84 @@ struct strip_reducer {
   /// Reduces and stores each team's stretch. All 32 lanes call.
   __device__ void operator()(const row_stretch& stretch) const {
     const quick_type quick = quick_of(fold, stretch.index);
-    bool is_bad = false;
     bool holds = !may_outgrow_quick || stretch.count <= quick_items;
     cell<accs> total;
-    if (holds) reduce(quick, stretch, total, is_bad);
+    if (!may_outgrow_quick || __all_sync(gpu::all_lanes, holds) != 0) reduce(quick, stretch, total);
 
     if (stretch.rank == 0 && columns.count > 0) {
       WARPFOLD_UNROLL
       for (int j = 0; j < features; ++j) holds = holds && (stretch.count == 0 || holds_for(quick, total.value.at[j]));
       if (holds) deliver(quick, stretch, total.value);
       if constexpr (may_outgrow_quick || quick_type::can_fail) {
-        if (!holds) redo(stretch, is_bad);
+        if (!holds) redo(stretch);
       }
     }
-    if (is_bad) faults.report(fault::bad_gather);
+    __syncwarp();  // Orders nothing. Without it the compiler takes the caller's loop as divergent.
   }
 
  private:
-  using loaded_batch = typename Shape::loaded[batch];
+  using row_type = typename Rows::row_type;
+  using loaded_row = typename Shape::loaded;
 
-  /// Loads `count > 0` rows, or a batch if that is less. All their indices are on the way before the first row is.
-  __device__ void load(loaded_batch& loaded, std::int64_t first, int count, bool& is_bad) const {
-    cell<typename Rows::row_type> located[batch];
+  /// Loads the team's `count` rows, or `N` if that is less. All 32 lanes call.
+  template <int N>
+  __device__ void load(loaded_row (&loaded)[N], std::int64_t first, int count) const {
+    // Each lane follows the indices of one row, and tells its team.
+    const int member = gpu::lane() & ((1 << team_log2) - 1);
+    cell<row_type> mine;
+    if (has_indices<Rows> && member < smaller(count, N))
+      mine = rows.template locate<side::in_kernel>(first + member, is_bad);
+    const int wanted = columns.count > 0 ? count : 0;
     WARPFOLD_UNROLL
-    for (int i = 0; i < batch; ++i) {
-      // A row beyond the end repeats the last, so that no branch parts the loads of the indices.
-      located[i] =
-          rows.template locate<side::in_kernel>(first + (are_strided<Rows> ? i : smaller(i, count - 1)), is_bad);
-    }
-    WARPFOLD_UNROLL
-    for (int i = 0; i < batch; ++i) {
-      if (i == 0 || i < count) loaded[i].load(rows, located[i].value, columns);
+    for (int i = 0; i < N; ++i) {
+      const row_type row = has_indices<Rows> ? gpu::shuffle(gpu::all_lanes, mine.value, gpu::lane() - member + i)
+                                             : rows.template locate<side::in_kernel>(first + i, is_bad);
+      if (i < wanted) loaded[i].load(rows, row, columns);
     }
   }
 
   /// The trees over those of the rows `First` to `First + N - 1` that are below `count`. The first of them is.
   template <int N, int First = 0>
-  __device__ accs tree(const quick_type& quick, const loaded_batch& loaded, int count, std::int64_t index) const {
+  __device__ accs tree(const quick_type& quick, const loaded_row* loaded, int count, std::int64_t index) const {
+    cell<accs> right;
     if constexpr (N == 1) {
-      cell<accs> lifted;
       WARPFOLD_UNROLL
       for (int j = 0; j < features; ++j)
-        overwrite(lifted.value.at[j], quick.lift(loaded[First].get(rows, j), index + First));
-      return lifted.value;
+        overwrite(right.value.at[j], quick.lift(loaded[First].get(rows, j), index + First));
+      return right.value;
     } else {
+      // With the left half first, the compiler would wait for its rows before it had asked for all the others.
+      const bool has_right = count > First + N / 2;
+      if (has_right) right = tree<N / 2, First + N / 2>(quick, loaded, count, index);
       const accs left = tree<N / 2, First>(quick, loaded, count, index);
-      if (count <= First + N / 2) return left;
-      return joining{quick}(left, tree<N / 2, First + N / 2>(quick, loaded, count, index));
+      return has_right ? joining{quick}(left, right.value) : left;
     }
   }
 
-  /// Rank 0 gets the accumulators of the first teams, as many as `rows` have batches.
+  /// Reduces up to `N` rows of the stretch from `at`. A fold that is order-free joins them to those that the team had
+  /// before. All 32 lanes call.
+  template <int N>
+  __device__ void reduce_batch(const quick_type& quick, const row_stretch& stretch, int at, cell<accs>& mine) const {
+    const int count = stretch.count - at;
+    loaded_row loaded[N];
+    load(loaded, stretch.first + at, count);
+    if (count <= 0 || columns.count == 0) return;
+    const bool is_first = at == stretch.rank * batch;
+    if constexpr (quick_type::order_free && quick_type::has_add) {
+      if (is_first) mine = tree<1>(quick, loaded, 1, stretch.index + at);
+      WARPFOLD_UNROLL
+      for (int i = 0; i < N; ++i) {
+        if (i >= count || (i == 0 && is_first)) continue;
+        WARPFOLD_UNROLL
+        for (int j = 0; j < features; ++j) quick.add(mine.value.at[j], loaded[i].get(rows, j), stretch.index + at + i);
+      }
+    } else {
+      const accs reduced = tree<N>(quick, loaded, count, stretch.index + at);
+      mine = quick_type::order_free && !is_first ? joining{quick}(mine.value, reduced) : reduced;
+    }
+  }
+
+  /// Rank 0 gets the accumulators of the first teams, as many as `count` rows have batches.
   __device__ void join_teams(const quick_type& quick, cell<accs>& mine, int rank, int count) const {
     const int busy = columns.count > 0 ? smaller((count + batch - 1) >> log2_of<batch>, teams()) : 0;
     WARPFOLD_UNROLL_BY(1)
@@ -197,60 +239,51 @@ struct strip_reducer {
   }
 
   /// Rank 0 gets the accumulators of the stretch, if it has rows.
-  __device__ void reduce(const quick_type& quick, const row_stretch& stretch, cell<accs>& mine, bool& is_bad) const {
+  __device__ void reduce(const quick_type& quick, const row_stretch& stretch, cell<accs>& mine) const {
+    if constexpr (constexpr int few = gpu::tuning::few_rows(batch); few < batch) {
+      if (__all_sync(gpu::all_lanes, stretch.count <= few) != 0)
+        return reduce_batch<few>(quick, stretch, stretch.rank * batch, mine);
+    }
     if constexpr (quick_type::order_free) {
-      reduce_in_any_order(quick, stretch, mine, is_bad);
+      for_each_round(quick, stretch, mine, [](int /*rest*/) {}, [] {});
+      join_teams(quick, mine, stretch.rank, stretch.count);
     } else if constexpr (Shape::shares_stack) {
       subtree_stack<stored_lane_levels<accs>, unsigned> stack;
-      reduce_in_order(quick, stretch, stack, true, mine, is_bad);
+      reduce_in_order(quick, stretch, stack, true, mine);
     } else {
+      constexpr int rows_log2 = Fold::has_quick ? smaller(MaxLog2, quick_items_log2) : MaxLog2;
       using far_levels =
-          own_levels<accs, (Fold::has_quick ? smaller(MaxLog2, quick_items_log2) : MaxLog2) - log2_of<batch>>;
+          own_levels<accs, larger(rows_log2 - log2_of<batch> - gpu::tuning::shared_levels(sizeof(accs)), 1)>;
       far_levels far;
-      subtree_stack<split_levels<accs, gpu::tuning::register_levels(sizeof(accs)), far_levels>, unsigned> stack{
-          {far, {}}};
-      reduce_in_order(quick, stretch, stack, stretch.rank == 0 && columns.count > 0, mine, is_bad);
+      subtree_stack<split_levels<accs, far_levels>, unsigned> stack{{far}};
+      reduce_in_order(quick, stretch, stack, stretch.rank == 0 && columns.count > 0, mine);
+    }
+  }
+
+  /// Calls `after(rows from the round's first on)` after each round, and `between()` if another follows.
+  template <class After, class Between>
+  __device__ void for_each_round(const quick_type& quick, const row_stretch& stretch, cell<accs>& mine,
+                                 const After& after, const Between& between) const {
+    const int round_rows = teams() * batch;
+    WARPFOLD_UNROLL_BY(1)
+    for (int done = 0;; done += round_rows) {
+      reduce_batch<batch>(quick, stretch, done + stretch.rank * batch, mine);
+      after(stretch.count - done);
+      // The lanes agree anyway. The vote tells the compiler, which spares every shuffle a check for divergence.
+      if (__all_sync(gpu::all_lanes, stretch.count - done <= round_rows) != 0) return;
+      between();
     }
   }
 
   template <class Stack>
   __device__ void reduce_in_order(const quick_type& quick, const row_stretch& stretch, Stack& stack, bool keeps_stack,
-                                  cell<accs>& mine, bool& is_bad) const {
-    const int round_rows = teams() * batch;
-    WARPFOLD_UNROLL_BY(1)
-    for (int done = 0;; done += round_rows) {
-      const int at = done + stretch.rank * batch;
-      if (at < stretch.count && columns.count > 0) {
-        loaded_batch loaded;
-        load(loaded, stretch.first + at, stretch.count - at, is_bad);
-        mine = tree<batch>(quick, loaded, stretch.count - at, stretch.index + at);
-      }
-      join_teams(quick, mine, stretch.rank, stretch.count - done);
-      if (stretch.count - done <= round_rows) break;
-      if (keeps_stack) stack.carry(joining{quick}, mine.value);
-    }
+                                  cell<accs>& mine) const {
+    for_each_round(
+        quick, stretch, mine, [&](int rest) { join_teams(quick, mine, stretch.rank, rest); },
+        [&] {
+          if (keeps_stack) stack.carry(joining{quick}, mine.value);
+        });
     if (keeps_stack) stack.close(joining{quick}, mine.value);
-  }
-
-  /// Each team gathers its batches, and the teams meet once.
-  __device__ void reduce_in_any_order(const quick_type& quick, const row_stretch& stretch, cell<accs>& mine,
-                                      bool& is_bad) const {
-    const int start = stretch.rank * batch;
-    WARPFOLD_UNROLL_BY(1)
-    for (int at = start; at < stretch.count && columns.count > 0; at += teams() * batch) {
-      loaded_batch loaded;
-      load(loaded, stretch.first + at, stretch.count - at, is_bad);
-      if (at == start) mine = tree<1>(quick, loaded, 1, stretch.index + at);
-      WARPFOLD_UNROLL
-      for (int i = 0; i < batch; ++i) {
-        if (at + i >= stretch.count) break;
-        if (at + i == start) continue;
-        WARPFOLD_UNROLL
-        for (int j = 0; j < features; ++j)
-          add_item(quick, mine.value.at[j], loaded[i].get(rows, j), stretch.index + at + i);
-      }
-    }
-    join_teams(quick, mine, stretch.rank, stretch.count);
   }
 
   __device__ void deliver(const quick_type& quick, const row_stretch& stretch, const accs& total) const {
@@ -272,7 +305,7 @@ struct strip_reducer {
   }
 
   /// One lane reduces and stores its columns without the quick fold. That is rare, so its code is kept small.
-  __device__ void redo(const row_stretch& stretch, bool& is_bad) const {
+  __device__ void redo(const row_stretch& stretch) const {
     WARPFOLD_UNROLL_BY(1)
     for (int j = 0; j < columns.count; ++j) {
       const auto item = [&](int i) {

@@ -75,7 +75,8 @@ __device__ tile_part part_of(const Job& job, const segment_span& span, std::int6
   const std::int64_t begin = job.tiles.offset(segment);
   const std::int64_t end = job.tiles.offset(segment + 1);
   if (begin < span.lowest || begin > end || end > span.highest) return {0, 0, tile_part::bad};
-  const std::int64_t chunk = enters ? tile - ((begin - span.lowest + segment) >> span.tile_log2) : 0;
+  const std::int64_t chunk =
+      enters ? tile - ((begin - span.lowest + (segment << job.tiles.weight_log2)) >> span.tile_log2) : 0;
   if (enters && chunk <= 0) return {0, 0, tile_part::bad};
   const std::int64_t chunks = ceil_shift(end - begin, span.tile_log2);
   if (enters && notes)
@@ -132,10 +133,9 @@ struct warp_job {
   std::int64_t strip;
 
   __device__ explicit warp_job(const row_strips& strips) {
-    const std::int64_t warp =
-        std::int64_t{blockIdx.x} * (gpu::tuning::row_threads / gpu::warp_size) + gpu::uniform_warp_rank();
-    job = warp / strips.count;
-    strip = warp % strips.count;
+    const unsigned warp = blockIdx.x * (gpu::tuning::row_threads / gpu::warp_size) + gpu::uniform_warp_rank();
+    job = warp / static_cast<unsigned>(strips.count);
+    strip = warp % static_cast<unsigned>(strips.count);
   }
 };
 
@@ -176,6 +176,7 @@ __global__ void __launch_bounds__(gpu::tuning::row_threads, resident_row_blocks<
     if (__any_sync(gpu::all_lanes, part.chunk == tile_part::bad) != 0) return job.tiles.fail();
     reduce_parts(reduce, part, from, tile, span.tile_log2);
   }
+  if (reduce.is_bad) job.tiles.faults.report(fault::bad_gather);
 }
 
 /// One level of joins. Of each segment's partials, every `2^spacing_log2`th is still alive. They are joined in families
