@@ -21,12 +21,12 @@ inline constexpr std::size_t ticket_places = 256;
 inline namespace WARPFOLD_ABI {
 
 template <class Abi>
-__device__ unsigned ticket_memory[ticket_places * ticket_words];
+__device__ unsigned ticket_memory[ticket_places];
 
-/// `ticket_words` words that are zero when the next kernel on `stream` starts, and that it must leave zero. Null in a
+/// One word that is zero when the next kernel on `stream` starts, and that it must leave zero. Null in a
 /// capture, whose graph may run on any stream, and if another stream has this one's place.
 template <class Abi = detail::this_abi>
-unsigned* tickets_of(cudaStream_t stream) {
+unsigned* ticket_of(cudaStream_t stream) {
   const unique_id id = borrower::on_stream(unambiguous(stream)).id;
   if (id == no_id) return nullptr;
   static std::atomic<unique_id> owners[ticket_places];  // An id plus 1, or 0 for nobody.
@@ -40,7 +40,7 @@ unsigned* tickets_of(cudaStream_t stream) {
     check(cudaGetSymbolAddress(&memory, ticket_memory<Abi>), "finding the tickets");
     loaded_by = context;
   }
-  return static_cast<unsigned*>(memory) + id % ticket_places * ticket_words;
+  return static_cast<unsigned*>(memory) + id % ticket_places;
 }
 
 }  // namespace WARPFOLD_ABI

@@ -82,10 +82,10 @@ cudaError_t cub_whole(const Room& room, const In& in, const Out& out, Count coun
       const auto input = gpu_input(range(detail::unwrap(in), n), "input", ctx);
       const auto output = gpu_single_output(out, "output", ctx.stream());
       require_apart(output, input);
-      // A ticket saves the second launch.
-      const bool wants_tickets = layout.bytes() > 0 && scratch.tickets() == nullptr;
+      // One ticket is all that these launches use, and it saves the second.
+      const bool wants_ticket = layout.bytes() > 0 && scratch.tickets() == nullptr;
       launches.enqueue(fold, input.first, known_length{n}, output.first,
-                       {scratch, wants_tickets ? runtime::tickets_of(ctx.stream()) : scratch.tickets()}, ctx.stream());
+                       {scratch, wants_ticket ? runtime::ticket_of(ctx.stream()) : scratch.tickets()}, ctx.stream());
     });
   });
 }
@@ -169,15 +169,13 @@ cudaError_t cub_segments(const Room& room, const In& in, const Out& out, std::in
     require_argument(width <= any_length / segments, "warpfold: the number of items is out of range");
     auto fold = make_fold<side::gpu, value_t<gpu_items_t<In>>>(reducer);
     runtime::scratch_layout layout;
-    constexpr plan::group_types types = group_types_of<decltype(fold), gpu_items_t<In>>();
-    const segment_launches<decltype(fold), gpu_items_t<In>> launches(
-        plan::plan_segments(runtime::current_machine(), types, segments * width, segments), segments, layout);
+    const segment_launches<decltype(fold), gpu_items_t<In>> launches(segments * width, segments, layout);
     room.provide(layout, ctx, [&](const runtime::scratch_view& scratch) {
       const auto items = gpu_input(range(detail::unwrap(in), segments * width), "input", ctx);
       const auto room_for_results = range(detail::unwrap(out), segments);
       const auto results = gpu_output(room_for_results, "output", ctx.stream());
       require_apart(results, items);
-      launches.enqueue(fold, items.first, multiples{width}, items.length, at_their_offsets{}, results.first,
+      launches.enqueue(fold, items.first, multiples{width}, results.first,
                        ctx.faults(), scratch, ctx.stream());
     });
   });
