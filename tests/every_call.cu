@@ -21,6 +21,7 @@ static_assert(std::is_same_v<decltype(warpfold::detail::unwrap(thrust::device_pt
 #include <iterator>
 #include <new>
 #include <type_traits>
+#include <vector>
 #include <warpfold/interop/cub.cuh>
 #include <warpfold/warpfold.cuh>
 
@@ -131,6 +132,11 @@ bool every_shape(__half* halves, int* ints, float* floats, cudaStream_t stream) 
   wf::device::reduce_segments(values, keys, out, wf::sum{}, stream);
   wf::device::reduce_segments(values, keys, keys, out, wf::sum{}, stream);
   wf::device::reduce_axis(cube, 1, out, wf::sum{}, stream);
+  const auto weighted = wf::zip(wf::strided(floats, {10, 10, 10}, {0, 1, 0}), cube);
+  wf::device::reduce_axes(weighted, {0, 2}, wf::strided(floats, {10}, {2}), wf::mapped(multiply{}, wf::sum{}), stream);
+  wf::device::reduce_each(std::vector{values, values}, out, wf::sum{}, stream);
+  wf::host::reduce_axes(weighted, std::vector{0, 2}, out, wf::mapped(multiply{}, wf::sum{}));
+  wf::host::reduce_each(std::vector{values, values}, out, wf::sum{});
   wf::host::reduce_segments(values, keys, out, wf::sum{});
   wf::host::reduce_axis(cube, 1, out, wf::sum{});
   return wf::device::reduce_by_key(keys, values, keys, out, wf::sum{}, std::equal_to<>{}) ==

@@ -8,8 +8,10 @@
 #include <warpfold/core/zip.hpp>
 #include <warpfold/host/check_operator.hpp>
 #include <warpfold/host/reduce.hpp>
+#include <warpfold/host/reduce_axes.hpp>
 #include <warpfold/host/reduce_axis.hpp>
 #include <warpfold/host/reduce_by_index.hpp>
 #include <warpfold/host/reduce_by_key.hpp>
+#include <warpfold/host/reduce_each.hpp>
 #include <warpfold/host/reduce_segments.hpp>
 #include <warpfold/reducers.hpp>

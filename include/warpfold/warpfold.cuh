@@ -7,9 +7,11 @@
 #include <warpfold/device/check_operator.cuh>
 #include <warpfold/device/chunked.cuh>
 #include <warpfold/device/reduce.cuh>
+#include <warpfold/device/reduce_axes.cuh>
 #include <warpfold/device/reduce_axis.cuh>
 #include <warpfold/device/reduce_by_index.cuh>
 #include <warpfold/device/reduce_by_key.cuh>
+#include <warpfold/device/reduce_each.cuh>
 #include <warpfold/device/reduce_segments.cuh>
 #include <warpfold/grid/reduce.cuh>
 #include <warpfold/host.hpp>

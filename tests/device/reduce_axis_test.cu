@@ -38,37 +38,7 @@ using wf::plan::line_kernel;
 using triple = cuda::std::array<std::int64_t, 3>;
 using cube_extents = cuda::std::dextents<std::int64_t, 3>;
 
-/// Any strides, from any offset. `layout_stride` allows neither.
-struct any_layout {
-  template <class Extents>
-  struct mapping {
-    using extents_type = Extents;
-    using index_type = typename Extents::index_type;
-    using size_type = typename Extents::size_type;
-    using rank_type = typename Extents::rank_type;
-    using layout_type = any_layout;
-
-    Extents sizes;
-    triple strides;
-    std::int64_t origin;
-
-    __host__ __device__ const Extents& extents() const { return sizes; }
-    __host__ __device__ index_type operator()(index_type i, index_type j, index_type k) const {
-      return origin + i * strides[0] + j * strides[1] + k * strides[2];
-    }
-    __host__ __device__ index_type stride(rank_type d) const { return strides[d]; }
-    __host__ __device__ index_type required_span_size() const {
-      index_type last = origin;
-      for (rank_type d = 0; d < 3; ++d) last += strides[d] > 0 ? (sizes.extent(d) - 1) * strides[d] : 0;
-      return last + 1;
-    }
-    __host__ __device__ static constexpr bool is_always_strided() { return true; }
-    __host__ __device__ static constexpr bool is_always_unique() { return false; }
-    __host__ __device__ static constexpr bool is_always_exhaustive() { return false; }
-  };
-};
-
-using cube_mapping = any_layout::mapping<cube_extents>;
+using cube_mapping = wf::layout_any_stride::mapping<cube_extents>;
 
 /// The mapping whose least offset is 0.
 cube_mapping mapping_of(const triple& extents, const triple& strides) {
@@ -79,7 +49,7 @@ cube_mapping mapping_of(const triple& extents, const triple& strides) {
 
 template <class T>
 auto cube(T* data, const triple& extents, const triple& strides) {
-  return cuda::std::mdspan<T, cube_extents, any_layout>(data, mapping_of(extents, strides));
+  return cuda::std::mdspan<T, cube_extents, wf::layout_any_stride>(data, mapping_of(extents, strides));
 }
 
 struct view {
@@ -160,9 +130,10 @@ void expect_floats_and_bytes(const view& v) {
 /// What a sum of floats launches first.
 wf::plan::line_pass pass_for(const view& v) {
   using fold = wf::detail::fold_t<wf::detail::side::gpu, wf::sum<>, float>;
-  const wf::detail::view_layout<3> layout(mapping_of(v.extents, v.strides));
-  return wf::detail::plan_lines<fold, const float*>(wf::detail::arrange_lines<fold, const float*>(layout, v.axis),
-                                                    layout.gapless_items());
+  const float* const nowhere = nullptr;
+  const auto in = cube(nowhere, v.extents, v.strides);
+  const wf::detail::view_lines<std::decay_t<decltype(in)>, 1> lines(in, std::vector{v.axis});
+  return wf::detail::plan_lines<fold>(nowhere, lines, wf::detail::arrange_lines<fold, const float*>(lines));
 }
 
 /// The shortest view `make(length)` of a rising series for which `is_wanted(pass)` holds.
@@ -184,7 +155,8 @@ std::vector<view> views_for_every_path() {
   const auto transposed = [](std::int64_t length) { return view{{37, 41, length}, {length, 37 * length, 1}, 2}; };
   const auto by = [](line_kernel kernel, strip_kind strips, bool in_words, bool has_partials) {
     return [=](const wf::plan::line_pass& pass) {
-      const bool is_copied_so = pass.tiling.strips == strips && pass.tiling.in_words == in_words;
+      const wf::detail::tile_layout& layout = pass.layouts[0];
+      const bool is_copied_so = layout.strips == strips && (layout.units == wf::detail::unit_kind::word) == in_words;
       return pass.kernel == kernel && is_copied_so && (pass.chunks() > 1) == has_partials;
     };
   };
@@ -322,7 +294,7 @@ TEST(ReduceAxis, ReadsThroughTheAccessor) {
     const auto x = generate(v.span(), [](std::int64_t i) { return static_cast<std::int32_t>(hash(i) % 5000); });
     const device_array<std::int32_t> in(x);
     const device_array<wf::indexed<std::int32_t>> out(v.lines());
-    const cuda::std::mdspan<const std::int32_t, cube_extents, any_layout, doubling_accessor> doubled(
+    const cuda::std::mdspan<const std::int32_t, cube_extents, wf::layout_any_stride, doubling_accessor> doubled(
         in.begin(), mapping_of(v.extents, v.strides), {});
     wf::device::reduce_axis(doubled, v.axis, out, wf::argmax{});
     const auto found = out.to_host();

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <vector>
 #include <warpfold/plan/lines.hpp>
 
@@ -20,14 +21,30 @@ constexpr plan::chunk_traits blocks{1024, 128, 1024, 14};
 
 plan::line_traits traits_of(int item_bytes, int acc_bytes, bool order_free = false) {
   const int max_share = tuning::max_share_items(static_cast<std::size_t>(order_free ? 1 : acc_bytes));
-  return {item_bytes, std::min(item_bytes & -item_bytes, 8), true, acc_bytes, acc_bytes, order_free, max_share};
+  return {item_bytes, acc_bytes, acc_bytes, order_free, max_share};
+}
+
+plan::line_column array_of(int item_bytes) {
+  return {item_bytes, std::min(item_bytes & -item_bytes, 8), true, 0, 0, 0, 0};
 }
 
 /// The middle axis of a row-major array.
-plan::line_shape slabs(std::int64_t outer, std::int64_t length, std::int64_t inner) {
-  const std::int64_t items = outer * length * inner;
-  if (inner == 1) return {outer, {length, 1}, {outer, length}, {}, items};
-  return {outer * inner, {length, inner}, {inner, 1}, {outer, length * inner}, items};
+plan::line_shape slabs(std::int64_t outer, std::int64_t length, std::int64_t inner, int item_bytes = 4) {
+  plan::line_column column = array_of(item_bytes);
+  column.along = inner;
+  column.nearest = inner == 1 ? length : 1;
+  column.next = inner == 1 ? 0 : length * inner;
+  column.gapless_items = outer * length * inner;
+  return {outer * inner, length, length, inner == 1 ? outer : inner, inner == 1 ? 1 : outer, {column}};
+}
+
+/// The first and last axes of a row-major array that starts at an aligned address.
+plan::line_shape channels(std::int64_t images, std::int64_t count, std::int64_t pixels, int item_bytes) {
+  plan::line_shape shape = slabs(count, pixels, 1, item_bytes);
+  shape.length *= images;
+  shape.columns[0].gapless_items *= images;
+  shape.columns[0].alignment = static_cast<int>(std::gcd(count * pixels * item_bytes, 16));
+  return shape;
 }
 
 std::vector<plan::line_pass> passes_for(const plan::line_traits& traits, const plan::machine& gpu,
@@ -35,7 +52,8 @@ std::vector<plan::line_pass> passes_for(const plan::line_traits& traits, const p
   std::vector<plan::line_pass> passes{plan::first_line_pass(traits, blocks, gpu, shape)};
   const auto joining = traits_of(traits.partial_bytes, traits.partial_bytes, traits.order_free);
   while (passes.back().chunks() > 1 && passes.size() < 20) {
-    passes.push_back(plan::later_line_pass(joining, gpu, plan::partials_of(passes.back(), shape.count)));
+    const auto partials = plan::partials_of(passes.back(), shape.count, array_of(traits.partial_bytes));
+    passes.push_back(plan::later_line_pass(joining, gpu, partials));
   }
   return passes;
 }
@@ -48,13 +66,16 @@ void for_each_plan(std::int64_t bytes, const std::vector<int>& acc_sizes, const 
     for (std::int64_t length = 1; length <= items; length += 1 + length / 2) {
       for (const std::int64_t inner : {1, 2, 7, 32, 100, 129, 1000, 70001}) {
         if (length * inner > items) break;
-        const plan::line_shape shape = slabs(items / length / inner, length, inner);
+        const std::int64_t outer = items / length / inner;
         for (const int acc_bytes : acc_sizes) {
           for (const bool order_free : {false, true}) {
             const auto traits = traits_of(item_bytes, acc_bytes, order_free);
-            const auto passes = passes_for(traits, order_free ? t4 : h100, shape);
-            ASSERT_TRUE(expect(traits, shape, passes))
-                << length << " items of " << item_bytes << " bytes, " << inner << " inner lines, " << acc_bytes;
+            for (const auto& shape :
+                 {slabs(outer, length, inner, item_bytes), channels(outer, inner, length, item_bytes)}) {
+              ASSERT_TRUE(expect(traits, shape, passes_for(traits, order_free ? t4 : h100, shape)))
+                  << outer << " x " << length << " x " << inner << " items of " << item_bytes << " bytes, " << acc_bytes
+                  << (shape.is_bent() ? ", bent" : "");
+            }
           }
         }
       }
@@ -73,11 +94,21 @@ TEST(LinePlan, ChoosesTheKernelByLengthAndStride) {
   EXPECT_EQ(kernel_for(slabs(37, 1 << 20, 1)), line_kernel::long_lines);
 }
 
-TEST(LinePlan, GivesLongRowsOfNarrowItemsToBlocksThatAddInPlace) {
-  plan::line_traits traits = traits_of(2, 64, true);
-  EXPECT_EQ(plan::first_line_pass(traits, blocks, h100, slabs(1024, 128256, 1)).kernel, line_kernel::teams);
-  traits.adds_in_place = true;
-  EXPECT_EQ(plan::first_line_pass(traits, blocks, h100, slabs(1024, 128256, 1)).kernel, line_kernel::long_lines);
+TEST(LinePlan, GivesLongRowsOfNarrowItemsToBlocksWhereOrderDoesNotMatter) {
+  const plan::line_shape rows = slabs(1024, 128256, 1, 2);
+  EXPECT_EQ(plan::first_line_pass(traits_of(2, 64, false), blocks, h100, rows).kernel, line_kernel::teams);
+  EXPECT_EQ(plan::first_line_pass(traits_of(2, 64, true), blocks, h100, rows).kernel, line_kernel::long_lines);
+}
+
+TEST(LinePlan, CopiesBentLinesInTheWidestWordsThatTheirLegsAllow) {
+  const auto unit_for = [](std::int64_t side) {
+    return plan::first_line_pass(traits_of(2, 4), blocks, h100, channels(256, 512, side * side, 2))
+        .layouts[0]
+        .unit_bytes;
+  };
+  EXPECT_EQ(unit_for(56), 16);
+  EXPECT_EQ(unit_for(14), 8);
+  EXPECT_EQ(unit_for(7), 2);
 }
 
 TEST(LinePlan, TakesTheColumnsOfASmallMatrixInOneLaunchThatFillsTheGpu) {
@@ -111,7 +142,7 @@ TEST(LinePlan, ScratchIsWithinOnePerCentOfALargeInput) {
     for_each_plan(bytes, {1, 4, 12, 16}, [](const auto& traits, const auto& shape, const auto& passes) {
       std::int64_t partials = 0;
       for (const plan::line_pass& pass : passes) partials += pass.chunks() > 1 ? shape.count * pass.chunks() : 0;
-      return partials * traits.partial_bytes <= shape.gapless_items * traits.item_bytes / 100;
+      return partials * traits.partial_bytes <= shape.lead().gapless_items * traits.item_bytes / 100;
     });
   }
 }

@@ -129,19 +129,28 @@ class row {
     }
   }
 
-  void expect_lines(std::int64_t height, std::int64_t width) const {
-    const cuda::std::mdspan<Item, cuda::std::dextents<std::int64_t, 2>> matrix(in_.begin(), height, width);
-    for (const int axis : {0, 1}) {
-      const device_array<result> out(axis == 0 ? width : height);
-      wf::device::reduce_axis(matrix, axis, out, reducer_);
-      const auto got = out.to_host();
-      for (std::int64_t line = out.size() - 1; line >= 0; line -= 1 + out.size() / 40) {
-        const auto items = generate(axis == 0 ? height : width, [&](std::int64_t i) {
-          return x_[axis == 0 ? i * width + line : line * width + i];
-        });
-        ASSERT_TRUE(agree(got[line], alone(items), 0))
-            << height << " x " << width << ", axis " << axis << ", line " << line;
-      }
+  /// Along the first and last axes: rows if there is one leg, columns if a leg is one item, and else bent lines. One
+  /// call stands for all three, so that they share their kernels.
+  void expect_lines(std::int64_t legs, std::int64_t lines, std::int64_t leg) const {
+    const cuda::std::mdspan<Item, cuda::std::dextents<std::int64_t, 3>> cube(in_.begin(), legs, lines, leg);
+    const device_array<result> out(lines);
+    wf::device::reduce_axes(cube, {0, 2}, out, reducer_);
+    const auto got = out.to_host();
+    for (std::int64_t line = lines - 1; line >= 0; line -= 1 + lines / 40) {
+      const auto items =
+          generate(legs * leg, [&](std::int64_t i) { return x_[(i / leg * lines + line) * leg + i % leg]; });
+      ASSERT_TRUE(agree(got[line], alone(items), 0)) << legs << " x " << lines << " x " << leg << ", line " << line;
+    }
+  }
+
+  void expect_lists() const {
+    const std::vector<std::pair<std::int64_t, std::int64_t>> bounds{{3, 40}, {1, n()}, {n() - 1, n()}, {50, 4321}};
+    std::vector<wf::iterator_range<Item*>> ranges;
+    for (const auto& [begin, end] : bounds) ranges.push_back(wf::range(in_.begin() + begin, end - begin));
+    const device_array<result> out(static_cast<std::int64_t>(ranges.size()));
+    wf::device::reduce_each(ranges, out, reducer_);
+    for (std::int64_t r = 0; r < out.size(); ++r) {
+      EXPECT_TRUE(agree(out.at(r), alone(bounds[r].first, bounds[r].second), 0)) << "range " << r;
     }
   }
 
@@ -187,8 +196,13 @@ void expect_everywhere(const std::vector<Item>& items, const Reducer& reducer, b
   tried.expect_whole();
   tried.expect_runs_and_segments();
   for (const std::int64_t width : {std::int64_t{3}, std::int64_t{41}, std::int64_t{700}, length / 2}) {
-    tried.expect_lines(length / width, width);
+    tried.expect_lines(1, length / width, width);
+    tried.expect_lines(length / width, width, 1);
   }
+  tried.expect_lines(2, length / 6, 3);
+  tried.expect_lines(length / 41 / 7, 41, 7);
+  // `reduce_each` gives each block to the code of a whole input, so on a GPU one size of item stands for all.
+  if constexpr (on_simulator || sizeof(Item) == 2) tried.expect_lists();
   tried.expect_scopes();
 }
 

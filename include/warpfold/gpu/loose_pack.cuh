@@ -181,9 +181,11 @@ namespace warpfold::detail {
 /// are ignored. Each set bit stands for a whole subtree on the left, so only one join of each level needs a guard:
 ///
 ///   last = 0b1010   op(items 0 to 7, op(items 8 and 9, item 10))
-template <class Fold, class Iterator, int N>
-__device__ acc_t<Fold> reduce_loose_pack(const Fold& fold, const gpu::loose_pack<Iterator, N>& pack,
-                                         [[maybe_unused]] int last, std::int64_t index) {
+///
+/// Any `Pack` with the `[]` and `half` of a `loose_pack` will do.
+template <class Fold, template <class, int> class Pack, class Items, int N>
+__device__ acc_t<Fold> reduce_loose_pack(const Fold& fold, const Pack<Items, N>& pack, [[maybe_unused]] int last,
+                                         std::int64_t index) {
   if constexpr (N == 1) {
     return fold.lift(pack[0], index);
   } else {

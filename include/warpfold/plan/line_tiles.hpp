@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <numeric>
 #include <warpfold/core/bits.hpp>
@@ -16,31 +17,55 @@ namespace warpfold::plan {
 /// What a plan knows of a fold and its items.
 struct line_traits {
   int item_bytes;
-  int item_alignment;
-  /// Whether the items are in an array that can be copied in words.
-  bool is_array;
   /// The size of a partial, and the room in shared memory for an accumulator that threads work with.
   int partial_bytes;
   int acc_bytes;
   bool order_free;
   /// A power of two.
   int max_share;
-  /// Whether a block that has a line to itself adds its items in place, with next to no joins.
-  bool adds_in_place = false;
+};
+
+/// What it knows of a view, which may be one column of a zip.
+struct line_column {
+  int item_bytes;
+  int item_alignment;
+  /// Whether the items are in an array that can be copied in words.
+  bool is_array;
+  /// The strides along a leg, and of the first two axes across the lines.
+  std::int64_t along;
+  std::int64_t nearest;
+  std::int64_t next;
+  /// The size of the view in items, if it has no gaps. Otherwise 0.
+  std::int64_t gapless_items;
+  /// For bent lines: the most bytes, up to a word, that divide the first item's address and all strides but `along`
+  /// and `nearest`.
+  int alignment = 1;
 };
 
 /// What it knows of the lines: there is one, and it has an item.
 struct line_shape {
   std::int64_t count;
-  detail::strided_axis along;
-  /// The first two axes across the lines, in the order of memory.
-  detail::strided_axis nearest;
-  detail::strided_axis next;
-  /// The size of the input in items, if it has no gaps. Otherwise 0.
-  std::int64_t gapless_items;
+  std::int64_t length;
+  /// The length of a leg. A straight line is one leg.
+  std::int64_t leg;
+  /// The extents of the first two axes across the lines, in the order of the leading column's memory.
+  std::int64_t nearest;
+  std::int64_t next;
+  std::array<line_column, detail::max_line_columns> columns;
+  int column_count = 1;
+  int leader = 0;
   /// Only where `takes_layers` says so.
   detail::strided_axis layers{};
+
+  [[nodiscard]] const line_column& lead() const { return columns[leader]; }
+  [[nodiscard]] bool is_bent() const { return leg != length; }
+  template <class Test>
+  [[nodiscard]] bool any_column(const Test& test) const {
+    return std::any_of(columns.begin(), columns.begin() + column_count, test);
+  }
 };
+
+using tile_layouts = std::array<detail::tile_layout, detail::max_line_columns>;
 
 namespace line_steps {
 
@@ -55,6 +80,8 @@ using detail::line_tiling;
 using detail::pow2;
 using detail::sector_bytes;
 using detail::strip_kind;
+using detail::tile_layout;
+using detail::unit_kind;
 using detail::word_bytes;
 namespace tuning = gpu::tuning;
 
@@ -69,54 +96,97 @@ inline divisor count_of_sets(std::int64_t count) { return divisor(at_most(count,
 /// Names the axes. Lines interleave if a neighbour is nearer than a line's own next item.
 inline line_tiling axes_of(const line_shape& shape) {
   line_tiling tiling;
-  tiling.along = shape.along;
-  const std::int64_t step = shape.along.stride < 0 ? -shape.along.stride : shape.along.stride;
-  const bool interleave = shape.nearest.stride != 0 && (shape.nearest.stride < step || step == 0);
-  if (interleave) tiling.inner = shape.nearest;
-  tiling.outer = interleave ? shape.next : shape.nearest;
+  tiling.length = shape.length;
+  const line_column& lead = shape.lead();
+  const std::int64_t step = lead.along < 0 ? -lead.along : lead.along;
+  const bool interleave = lead.nearest != 0 && (lead.nearest < step || step == 0);
+  if (interleave) tiling.inner_extent = shape.nearest;
+  tiling.outer_extent = interleave ? shape.next : shape.nearest;
   return tiling;
 }
 
 /// Gives the tile up to `lines` lines: whole slabs, or an even part of one.
 inline void choose_lines(line_tiling& tiling, int lines) {
-  const std::int64_t inner_sets = ceil_div<std::int64_t>(tiling.inner.extent, lines);
-  auto inner = static_cast<int>(ceil_div(tiling.inner.extent, inner_sets));
+  const std::int64_t inner_sets = ceil_div<std::int64_t>(tiling.inner_extent, lines);
+  auto inner = static_cast<int>(ceil_div(tiling.inner_extent, inner_sets));
   // Whole warps, where they fit, also keep the strips of an aligned input aligned.
   if (inner_sets > 1 && round_up(inner, 32) <= lines) inner = round_up(inner, 32);
   tiling.tile_inner = divisor(inner);
-  tiling.tile_outer = inner_sets == 1 ? at_most(tiling.outer.extent, lines / inner) : 1;
+  tiling.tile_outer = inner_sets == 1 ? at_most(tiling.outer_extent, lines / inner) : 1;
   tiling.tile_lines = divisor(inner * tiling.tile_outer);
-  tiling.inner_sets = count_of_sets(ceil_div<std::int64_t>(tiling.inner.extent, inner));
-  tiling.outer_sets = count_of_sets(ceil_div<std::int64_t>(tiling.outer.extent, tiling.tile_outer));
+  tiling.inner_sets = count_of_sets(ceil_div<std::int64_t>(tiling.inner_extent, inner));
+  tiling.outer_sets = count_of_sets(ceil_div<std::int64_t>(tiling.outer_extent, tiling.tile_outer));
+}
+
+/// A full tile, as one column stages it: of a broadcast axis, it takes one position.
+struct staged_part {
+  line_column column;
+  bool is_bent;
+  std::int64_t inner_stride;
+  std::int64_t outer_stride;
+  int inner;
+  int outer;
+  int length;
+  int members;
+  int share;
+  int copiers;
+  bool has_all_inner;
+  bool has_whole_lines;
+  bool repeats_inner;
+  bool repeats_along;
+
+  [[nodiscard]] bool positions_are_contiguous() const {
+    return column.is_array && (inner_stride == 1 || (inner == 1 && has_all_inner));
+  }
+};
+
+inline staged_part part_of(const line_shape& shape, const line_column& column, const line_tiling& tiling) {
+  const bool has_inner = tiling.inner_extent > 1;
+  const bool repeats_inner = has_inner && column.nearest == 0;
+  const bool repeats_along = column.along == 0 && !shape.is_bent();
+  return {column,
+          shape.is_bent(),
+          has_inner ? column.nearest : 0,
+          has_inner ? column.next : column.nearest,
+          repeats_inner ? 1 : tiling.tile_inner.value,
+          tiling.tile_outer,
+          repeats_along ? 1 : tiling.tile_length.value,
+          repeats_along ? 1 : tiling.members,
+          1 << tiling.share_log2,
+          tiling.copiers,
+          repeats_inner || tiling.inner_sets.value == 1,
+          repeats_along || tiling.tile_length.value == shape.length,
+          repeats_inner,
+          repeats_along};
 }
 
 /// Whether lanes that read `pitch` bytes apart meet in few banks. Those of a team meet other members too, so for them
 /// a pitch that is nearly as bad counts.
-inline bool crowds_banks(int pitch, const line_tiling& tiling) {
-  return pitch % 32 == 0 || (tiling.members > 1 && pitch > 32 && (pitch + 3) % 32 < 7);
+inline bool crowds_banks(int pitch, const staged_part& part) {
+  return pitch % 32 == 0 || (part.members > 1 && pitch > 32 && (pitch + 3) % 32 < 7);
 }
 
 /// Chooses the longest strips that can be copied in words, or else those that keep a thread's items evenly spaced.
-inline void choose_strips(const line_traits& traits, line_tiling& tiling) {
-  const bool has_all_inner = tiling.inner_sets.value == 1;
-  const bool positions_are_contiguous = traits.is_array && (tiling.inner.extent == 1 || tiling.inner.stride == 1);
-  const bool slabs_are_contiguous = positions_are_contiguous && has_all_inner &&
-                                    (tiling.along.extent == 1 || tiling.along.stride == tiling.inner.extent);
-  const int position_bytes = tiling.tile_inner.value * traits.item_bytes;
-  const int slab_bytes = position_bytes * tiling.tile_length.value;
-  const int least = tiling.gapless_bytes > 0 ? tuning::min_strip_bytes : tuning::min_gapped_strip_bytes;
+inline void choose_strips(const staged_part& part, tile_layout& layout) {
+  const line_column& column = part.column;
+  const bool positions_are_contiguous = part.positions_are_contiguous() && !part.is_bent;
+  const bool slabs_are_contiguous =
+      positions_are_contiguous && part.has_all_inner && (part.repeats_along || column.along == part.inner);
+  const int position_bytes = part.inner * column.item_bytes;
+  const int slab_bytes = position_bytes * part.length;
+  const int least = column.gapless_items > 0 ? tuning::min_strip_bytes : tuning::min_gapped_strip_bytes;
   // Only narrow slabs put several slabs or members in a warp, which may then have to be moved apart.
-  const bool is_narrow = tiling.tile_inner.value < 32;
-  const bool by_shares = is_narrow && has_all_inner && tiling.members > 1;
+  const bool is_narrow = part.inner < 32;
+  const bool by_shares = is_narrow && part.has_all_inner && part.members > 1;
   const auto choose = [&](strip_kind strips, bool in_words) {
-    tiling.strips = strips;
-    tiling.in_words = in_words;
+    layout.strips = strips;
+    layout.units = in_words ? unit_kind::word : unit_kind::item;
   };
 
-  if (tiling.tile_outer > 1) {
-    const bool slabs_touch = slabs_are_contiguous && tiling.tile_length.value == tiling.along.extent &&
-                             tiling.outer.stride * traits.item_bytes == slab_bytes;
-    if (slabs_touch && !(is_narrow && crowds_banks(slab_bytes, tiling))) return choose(strip_kind::tile, true);
+  if (part.outer > 1) {
+    const bool slabs_touch =
+        slabs_are_contiguous && part.has_whole_lines && part.outer_stride * column.item_bytes == slab_bytes;
+    if (slabs_touch && !(is_narrow && crowds_banks(slab_bytes, part))) return choose(strip_kind::tile, true);
     return choose(strip_kind::slab, slabs_are_contiguous && slab_bytes >= least);
   }
   if (slabs_are_contiguous) return choose(by_shares ? strip_kind::share : strip_kind::tile, true);
@@ -124,58 +194,113 @@ inline void choose_strips(const line_traits& traits, line_tiling& tiling) {
   choose(by_shares ? strip_kind::share : strip_kind::position, false);
 }
 
-/// A pitch for things of `bytes` that start `stride` items apart in the input. In words, they have none in common, and
-/// lie as they do in the input modulo `alike` bytes.
-inline int pitch_for(const line_traits& traits, const line_tiling& tiling, int bytes, std::int64_t stride, int alike) {
-  if (!tiling.in_words) return bytes + (crowds_banks(bytes, tiling) ? std::max(traits.item_alignment, 4) : 0);
+/// The widest words, up to 16 bytes, that the chosen strips of bent lines are made of.
+inline int exact_word_bytes(const line_shape& shape, const line_tiling& tiling, const staged_part& part,
+                            strip_kind strips) {
+  std::int64_t bytes = part.column.alignment;
+  const auto divide = [&](std::int64_t items) { bytes = std::gcd(bytes, items * part.column.item_bytes); };
+  divide(part.outer_stride);
+  if (part.inner_stride == 0 && part.column.along == 1 && strips != strip_kind::position) {
+    divide(shape.leg);
+    divide(part.share);
+  } else {
+    divide(part.column.along);
+    divide(part.inner);
+    if (!part.has_all_inner) divide(tiling.inner_extent);
+  }
+  return static_cast<int>(bytes);
+}
+
+/// Whether strips are copied in words of the full size.
+inline bool has_full_words(const tile_layout& layout) {
+  return layout.units != unit_kind::item && layout.unit_bytes == word_bytes;
+}
+
+/// A pitch for things of `bytes` that start `stride` items apart in the input. In full words, they have none in common,
+/// and lie as they do in the input modulo `alike` bytes.
+inline int pitch_for(const staged_part& part, const tile_layout& layout, int bytes, std::int64_t stride, int alike) {
+  if (!has_full_words(layout)) {
+    const int unit = layout.units == unit_kind::item ? 4 : layout.unit_bytes;
+    return bytes + (crowds_banks(bytes, part) ? std::max(part.column.item_alignment, unit) : 0);
+  }
   const int least = bytes + word_bytes - 1;
-  const int pitch = least + static_cast<int>((stride * traits.item_bytes - least) & (alike - 1));
-  if (alike == word_bytes) return pitch + (crowds_banks(pitch, tiling) ? word_bytes : 0);
+  const int pitch = least + static_cast<int>((stride * part.column.item_bytes - least) & (alike - 1));
+  if (alike == word_bytes) return pitch + (crowds_banks(pitch, part) ? word_bytes : 0);
   return pitch + (alike == sector_bytes && pitch % (2 * sector_bytes) == 0 ? sector_bytes : 0);
 }
 
 /// Modulo how many bytes strips of `bytes` keep their alignment: as many as padding and the banks allow. A warp's lanes
 /// read different slabs, a few shares, or one position.
-inline int kept_alignment(const line_tiling& tiling, int bytes) {
-  if (tiling.strips == strip_kind::slab || bytes < cache_line_bytes - sector_bytes) return word_bytes;
-  const bool is_wide = tiling.strips == strip_kind::position && tiling.tile_inner.value >= 32;
+inline int kept_alignment(const staged_part& part, strip_kind strips, int bytes) {
+  if (strips == strip_kind::slab || bytes < cache_line_bytes - sector_bytes) return word_bytes;
+  const bool is_wide = strips == strip_kind::position && part.inner >= 32;
   return is_wide && bytes >= 2 * cache_line_bytes ? cache_line_bytes : sector_bytes;
 }
 
-/// Lays out strips of `items` that start `stride` items apart, and returns their pitch.
-inline int lay_out_strips(const line_traits& traits, int items, std::int64_t stride, line_tiling& tiling) {
-  const int bytes = items * traits.item_bytes;
-  const auto drift = static_cast<int>(stride * traits.item_bytes & (word_bytes - 1));
-  const int aligned_alike = tiling.in_words ? word_bytes / std::gcd(drift, word_bytes) : 1;
-  tiling.strip_stride = stride;
-  tiling.strip_pitch = stride == 0 ? 0 : pitch_for(traits, tiling, bytes, stride, kept_alignment(tiling, bytes));
-  tiling.through_l1 =
-      tiling.strips == strip_kind::slab && (tiling.strip_pitch - stride * traits.item_bytes) % sector_bytes != 0;
-  tiling.strip_units = divisor(tiling.in_words ? ceil_div(bytes + word_bytes - 1, word_bytes) : items);
-  tiling.strip_step = aligned_alike * std::max(tiling.copiers / (aligned_alike * tiling.strip_units.value), 1);
-  return tiling.strip_pitch;
+/// Lays out strips of `items` that start `stride` items or `positions` along the lines apart, and returns their pitch.
+inline int lay_out_strips(const staged_part& part, int items, std::int64_t stride, int positions, tile_layout& layout) {
+  const int item_bytes = part.column.item_bytes;
+  const int bytes = items * item_bytes;
+  const bool in_words = layout.units == unit_kind::word;
+  const auto drift = static_cast<int>(stride * item_bytes & (word_bytes - 1));
+  const int aligned_alike = in_words ? word_bytes / std::gcd(drift, word_bytes) : 1;
+  layout.strip_stride = stride;
+  layout.strip_positions = part.is_bent ? positions : 0;
+  const bool repeats = stride == 0 && layout.strip_positions == 0;
+  layout.strip_pitch = repeats ? 0 : pitch_for(part, layout, bytes, stride, kept_alignment(part, layout.strips, bytes));
+  layout.through_l1 =
+      layout.strips == strip_kind::slab && (layout.strip_pitch - stride * item_bytes) % sector_bytes != 0;
+  layout.strip_units = divisor(ceil_div(bytes + (in_words ? word_bytes - 1 : 0), layout.unit_bytes));
+  layout.strip_step = aligned_alike * std::max(part.copiers / (aligned_alike * layout.strip_units.value), 1);
+  return layout.strip_pitch;
 }
 
-/// Chooses how the tile is copied and where its items lie. Returns its bytes.
-inline int lay_out_tile(const line_traits& traits, const line_shape& shape, line_tiling& tiling) {
-  tiling.gapless_bytes = shape.gapless_items * traits.item_bytes;
-  choose_strips(traits, tiling);
-  const int inner = tiling.tile_inner.value;
-  const int length = tiling.tile_length.value;
-  const auto pitch_of = [&](strip_kind part, int items, std::int64_t stride, int if_no_strip) {
-    return tiling.strips == part ? lay_out_strips(traits, items, stride, tiling) : if_no_strip;
+/// Chooses how one column's part of the tile is copied and where its items lie. Returns its bytes.
+inline int lay_out_column(const line_shape& shape, const line_tiling& tiling, const staged_part& part,
+                          tile_layout& layout) {
+  const line_column& column = part.column;
+  const int position_bytes = part.inner * column.item_bytes;
+  choose_strips(part, layout);
+  layout.unit_bytes = layout.units == unit_kind::word ? word_bytes : column.item_bytes;
+  if (part.is_bent && part.positions_are_contiguous()) {
+    if (const int bytes = exact_word_bytes(shape, tiling, part, layout.strips); bytes >= 4) {
+      layout.units = unit_kind::exact_word;
+      layout.unit_bytes = bytes;
+    }
+  }
+  layout.gapless_bytes = column.gapless_items * column.item_bytes;
+  layout.position_bytes = divisor(position_bytes);
+  layout.inner_stride = part.inner_stride;
+
+  const auto pitch_of = [&](strip_kind strips, int positions, int if_no_strip) {
+    if (layout.strips != strips) return if_no_strip;
+    const bool is_along = strips == strip_kind::position || strips == strip_kind::share;
+    const std::int64_t across = strips == strip_kind::slab ? part.outer_stride : 0;
+    return lay_out_strips(part, part.inner * positions, is_along ? column.along * positions : across,
+                          is_along ? positions : 0, layout);
   };
-  const int share = 1 << tiling.share_log2;
-  tiling.item_pitch = pitch_of(strip_kind::position, inner, tiling.along.stride, inner * traits.item_bytes);
-  tiling.share_pitch =
-      pitch_of(strip_kind::share, inner * share, tiling.along.stride * share, tiling.item_pitch * share);
-  tiling.slab_pitch = pitch_of(strip_kind::slab, inner * length, tiling.outer.stride, tiling.item_pitch * length);
-  pitch_of(strip_kind::tile, inner * length * tiling.tile_outer, 0, 0);
+  const int item_pitch = pitch_of(strip_kind::position, 1, position_bytes);
+  const int share_pitch = pitch_of(strip_kind::share, part.share, item_pitch * part.share);
+  layout.slab_pitch = pitch_of(strip_kind::slab, part.length, item_pitch * part.length);
+  pitch_of(strip_kind::tile, part.length * part.outer, 0);
+  layout.inner_pitch = part.repeats_inner ? 0 : column.item_bytes;
+  layout.item_pitch = part.repeats_along ? 0 : item_pitch;
+  layout.share_pitch = part.repeats_along ? 0 : share_pitch;
 
   // With a margin, the last of the strips that are shares is copied as if it were full.
-  const int last = (tiling.strips == strip_kind::share ? tiling.members * share : length) - 1;
-  return (tiling.tile_outer - 1) * tiling.slab_pitch + last / share * tiling.share_pitch +
-         last % share * tiling.item_pitch + inner * traits.item_bytes;
+  const int last = (layout.strips == strip_kind::share ? part.members * part.share : part.length) - 1;
+  return (part.outer - 1) * layout.slab_pitch + last / part.share * share_pitch + last % part.share * item_pitch +
+         position_bytes;
+}
+
+/// Lays out the columns one after another. Returns the bytes of all, without the last one's margin.
+inline int lay_out_tile(const line_shape& shape, const line_tiling& tiling, tile_layouts& layouts) {
+  int end = 0;
+  for (int c = 0; c < shape.column_count; ++c) {
+    layouts[c].at = c == 0 ? 0 : round_up(end + margin_bytes, cache_line_bytes);
+    end = layouts[c].at + lay_out_column(shape, tiling, part_of(shape, shape.columns[c], tiling), layouts[c]);
+  }
+  return end;
 }
 
 }  // namespace line_steps

@@ -1,4 +1,4 @@
-// Chooses how to reduce lines along an axis. Where there are too few to fill the GPU, they are cut into chunks, whose
+// Chooses how to reduce lines. Where there are too few to fill the GPU, they are cut into chunks, whose
 // partials are the shorter lines of another pass.
 #pragma once
 
@@ -22,8 +22,9 @@ struct line_pass {
   std::int64_t blocks = 0;
   int threads = 0;
   int shared_bytes = 0;
-  /// Long lines use only its `chunks` and `chunk_log2`.
+  /// Long lines use only its `tile_lines`, `chunks` and `chunk_log2`.
   detail::line_tiling tiling;
+  tile_layouts layouts;
 
   [[nodiscard]] int chunks() const { return tiling.chunks.value; }
 };
@@ -32,9 +33,9 @@ namespace line_steps {
 
 /// The blocks that it takes to reach one chunk of every line.
 inline std::int64_t line_sets(const line_shape& shape, const line_tiling& tiling) {
-  return ceil_div<std::int64_t>(tiling.inner.extent, tiling.tile_inner.value) *
-         ceil_div<std::int64_t>(tiling.outer.extent, tiling.tile_outer) *
-         (shape.count / (tiling.inner.extent * tiling.outer.extent));
+  return ceil_div<std::int64_t>(tiling.inner_extent, tiling.tile_inner.value) *
+         ceil_div<std::int64_t>(tiling.outer_extent, tiling.tile_outer) *
+         (shape.count / (tiling.inner_extent * tiling.outer_extent));
 }
 
 /// The bytes of a tile for up to `threads` threads.
@@ -42,14 +43,14 @@ inline std::int64_t tile_bytes(int threads) { return std::int64_t{threads} * tun
 
 /// Whether the call is over so soon that saving a launch, or spreading the work, counts for more than long strips.
 inline bool is_small(const line_traits& traits, const machine& gpu_size, const line_shape& shape) {
-  return shape.count * shape.along.extent * traits.item_bytes <=
+  return shape.count * shape.length * traits.item_bytes <=
          tuning::few_line_tiles * gpu_size.multiprocessors * tile_bytes(tuning::line_threads);
 }
 
 inline line_pass short_pass(const line_traits& traits, const machine& gpu_size, const line_shape& shape, int threads) {
-  line_pass pass{line_kernel::short_lines, 0, 0, 0, axes_of(shape)};
+  line_pass pass{line_kernel::short_lines, 0, 0, 0, axes_of(shape), {}};
   line_tiling& tiling = pass.tiling;
-  const auto length = static_cast<int>(shape.along.extent);
+  const auto length = static_cast<int>(shape.length);
   tiling.layers_log2 = std::min({ceil_log2(shape.layers.extent), tuning::line_layers_log2, floor_log2(threads)});
   tiling.layer_sets = count_of_sets(ceil_shift(shape.layers.extent, tiling.layers_log2));
   tiling.tile_length = divisor(length);
@@ -67,16 +68,17 @@ inline line_pass short_pass(const line_traits& traits, const machine& gpu_size, 
   pass.blocks = line_sets(shape, tiling) * ceil_shift(shape.layers.extent, tiling.layers_log2);
   pass.threads = round_up(has_layers ? threads : std::min(tiling.tile_lines.value, threads), 32);
   tiling.copiers = std::max(pass.threads >> tiling.layers_log2, 32);
-  const int bytes = lay_out_tile(traits, shape, tiling);
-  tiling.layer_pitch = pitch_for(traits, tiling, bytes, shape.layers.stride, sector_bytes);
+  const int bytes = lay_out_tile(shape, tiling, pass.layouts);
+  tiling.layer_pitch =
+      pitch_for(part_of(shape, shape.columns[0], tiling), pass.layouts[0], bytes, shape.layers.stride, sector_bytes);
   pass.shared_bytes = ((1 << tiling.layers_log2) - 1) * tiling.layer_pitch + bytes + margin_bytes;
   return pass;
 }
 
 /// Whether the partials of chunks of `2^chunk_log2` items take little scratch.
 inline bool are_partials_few(const line_traits& traits, const line_shape& shape, int chunk_log2) {
-  const std::int64_t partials = shape.count * ceil_shift(shape.along.extent, chunk_log2);
-  const std::int64_t input_bytes = shape.count * shape.along.extent * traits.item_bytes;
+  const std::int64_t partials = shape.count * ceil_shift(shape.length, chunk_log2);
+  const std::int64_t input_bytes = shape.count * shape.length * traits.item_bytes;
   return partials == shape.count || partials * traits.partial_bytes <= tuning::partials_bytes ||
          partials * std::min(traits.partial_bytes, 16) <= input_bytes / tuning::partials_share;
 }
@@ -85,7 +87,7 @@ inline bool are_partials_few(const line_traits& traits, const line_shape& shape,
 inline int choose_chunks(const line_traits& traits, const machine& gpu_size, const line_shape& shape,
                          line_tiling& tiling) {
   const int tile_log2 = floor_log2(tiling.tile_length.value);
-  const std::int64_t tiles = ceil_shift(shape.along.extent, tile_log2);
+  const std::int64_t tiles = ceil_shift(shape.length, tile_log2);
   const std::int64_t all_tiles = tiles * line_sets(shape, tiling);
   int levels = std::max(ceil_log2(all_tiles) - tuning::line_chunks_log2, 0);
   while (!are_partials_few(traits, shape, tile_log2 + levels) || tile_log2 + levels < tuning::min_line_chunk_log2)
@@ -102,7 +104,7 @@ inline int choose_chunks(const line_traits& traits, const machine& gpu_size, con
     levels = std::min(levels, tuning::line_stack_bytes / (tiling.tile_lines.value * traits.acc_bytes));
   }
   tiling.chunk_log2 = tile_log2 + levels;
-  tiling.chunks = count_of_sets(ceil_shift(shape.along.extent, tiling.chunk_log2));
+  tiling.chunks = count_of_sets(ceil_shift(shape.length, tiling.chunk_log2));
   return traits.order_free ? 0 : levels;
 }
 
@@ -122,10 +124,11 @@ inline int longest_staged_row(const line_traits& traits) {
 }
 
 /// Whether contiguous lines that are too long to fill a tile side by side are taken so all the same, part by part.
+/// Bent lines always are: a thread then finds its place along them once for all.
 inline bool takes_rows_in_parts(const line_traits& traits, const line_shape& shape) {
-  return shape.along.stride == 1 && shape.nearest.extent >= tuning::rows_in_parts(traits.item_bytes) &&
-         tuning::are_large_teams_slow(traits.item_bytes, traits.acc_bytes,
-                                      shape.along.extent * traits.item_bytes > longest_staged_row(traits));
+  const bool is_long = shape.length * traits.item_bytes > longest_staged_row(traits);
+  return shape.lead().along == 1 && shape.nearest >= tuning::rows_in_parts(traits.item_bytes) &&
+         (shape.is_bent() || tuning::are_large_teams_slow(traits.item_bytes, traits.acc_bytes, is_long));
 }
 
 /// The lines that a tile should have, at least.
@@ -135,30 +138,30 @@ inline int lines_abreast(const line_traits& traits, const line_shape& shape, con
   if (takes_rows_in_parts(traits, shape)) return std::min(most, tuning::rows_in_parts(traits.item_bytes));
   // Whole slabs are contiguous. Strips with gaps between them are best long, since their ends cost more.
   const int tuned = tuning::tile_inner_lines(traits.item_bytes, traits.partial_bytes, traits.order_free);
-  const bool takes_more = tiling.inner.extent <= std::int64_t{2} * tuned || shape.gapless_items == 0;
-  return at_most(tiling.inner.extent, std::min(most, takes_more ? 2 * tuned : tuned));
+  const bool takes_more = tiling.inner_extent <= std::int64_t{2} * tuned || shape.lead().gapless_items == 0;
+  return at_most(tiling.inner_extent, std::min(most, takes_more ? 2 * tuned : tuned));
 }
 
 inline line_pass team_pass(const line_traits& traits, const machine& gpu_size, const line_shape& shape, int threads) {
-  line_pass pass{line_kernel::teams, 0, 0, 0, axes_of(shape)};
+  line_pass pass{line_kernel::teams, 0, 0, 0, axes_of(shape), {}};
   line_tiling& tiling = pass.tiling;
   tiling.share_log2 = share_log2_for(traits);
   if (traits.item_bytes << tiling.share_log2 > tuning::share_bytes) threads /= 2;
-  const std::int64_t shares = ceil_shift(shape.along.extent, tiling.share_log2);
+  const std::int64_t shares = ceil_shift(shape.length, tiling.share_log2);
 
   // A tile takes whole lines if enough of them fit side by side. Otherwise it takes a subtree of each.
   const int whole_lines = static_cast<int>(threads / shares);
   const int abreast = lines_abreast(traits, shape, tiling, threads);
-  int enough = shape.along.stride == 1 ? std::min(abreast, tuning::min_whole_rows) : abreast;
+  int enough = shape.lead().along == 1 ? std::min(abreast, tuning::min_whole_rows) : abreast;
   if (is_small(traits, gpu_size, shape)) {
-    enough = shape.along.stride == 1 ? 1 : std::min(enough, ceil_div(tuning::min_strip_bytes, traits.item_bytes));
+    enough = shape.lead().along == 1 ? 1 : std::min(enough, ceil_div(tuning::min_strip_bytes, traits.item_bytes));
   }
   int levels = 0;
   if (whole_lines >= enough) {
     choose_lines(tiling, whole_lines);
     tiling.members = static_cast<int>(shares);
-    tiling.tile_length = divisor(static_cast<int>(shape.along.extent));
-    tiling.chunk_log2 = ceil_log2(shape.along.extent);
+    tiling.tile_length = divisor(static_cast<int>(shape.length));
+    tiling.chunk_log2 = ceil_log2(shape.length);
   } else {
     choose_lines(tiling, abreast);
     tiling.members = 1 << floor_log2(threads / tiling.tile_lines.value);
@@ -170,7 +173,7 @@ inline line_pass team_pass(const line_traits& traits, const machine& gpu_size, c
   tiling.copiers = pass.threads;
   // No type is aligned to more than 128 bytes.
   const int row_bytes = tiling.tile_lines.value * traits.acc_bytes;
-  tiling.exchange_at = round_up(lay_out_tile(traits, shape, tiling) + margin_bytes, 128);
+  tiling.exchange_at = round_up(lay_out_tile(shape, tiling, pass.layouts) + margin_bytes, 128);
   tiling.stacks_at = tiling.exchange_at + (tiling.members > 1 ? ceil_div(tiling.members, 2) : 0) * row_bytes;
   pass.shared_bytes = tiling.stacks_at + levels * row_bytes;
   pass.blocks = line_sets(shape, tiling) * pass.chunks();
@@ -188,7 +191,7 @@ inline line_pass largest_pass(line_pass (&make)(const line_traits&, const machin
 
 inline line_pass long_pass(const line_traits& traits, const chunk_traits& blocks, const machine& gpu_size,
                            const line_shape& shape) {
-  const std::int64_t length = shape.along.extent;
+  const std::int64_t length = shape.length;
   chunking cut = cut_into_chunks(blocks, gpu_size, length, shape.count);
   while (!are_partials_few(traits, shape, cut.chunk_log2)) ++cut.chunk_log2;
   const bool fits_a_block = length <= block_items(blocks, blocks.max_threads);
@@ -197,7 +200,10 @@ inline line_pass long_pass(const line_traits& traits, const chunk_traits& blocks
     const int most = shape.count <= gpu_size.multiprocessors ? blocks.max_threads : cut.threads;
     cut = {ceil_log2(length), 1, threads_for(length, blocks.tile_items, most)};
   }
-  line_pass pass{line_kernel::long_lines, 0, cut.threads, 0, {}};
+  line_pass pass{line_kernel::long_lines, 0, cut.threads, 0, {}, {}};
+  if (shape.any_column([](const line_column& column) { return column.nearest == 0; })) {
+    pass.tiling.tile_lines = count_of_sets(shape.nearest);
+  }
   pass.tiling.chunk_log2 = cut.chunk_log2;
   pass.tiling.chunks = count_of_sets(ceil_shift(length, cut.chunk_log2));
   pass.blocks = shape.count * pass.chunks();
@@ -216,21 +222,28 @@ inline bool takes_layers(const line_traits& traits, std::int64_t length, std::in
 inline line_pass first_line_pass(const line_traits& traits, const chunk_traits& blocks, const machine& gpu_size,
                                  const line_shape& shape) {
   using namespace line_steps;
-  const std::int64_t line_bytes = shape.along.extent * traits.item_bytes;
+  const std::int64_t line_bytes = shape.length * traits.item_bytes;
+  // Where order does not matter, a block of a long line has next to no joins, so no tile can save any.
   const bool is_long =
       is_small(traits, gpu_size, shape)
           ? line_bytes > tuning::small_long_line_bytes
-          : line_bytes > longest_staged_row(traits) && (traits.adds_in_place || !takes_rows_in_parts(traits, shape));
-  if (shape.along.stride == 1 && is_long) return long_pass(traits, blocks, gpu_size, shape);
-  const bool is_short = is_short_line(traits, shape.along.extent);
+          : line_bytes > longest_staged_row(traits) && (traits.order_free || !takes_rows_in_parts(traits, shape));
+  const bool has_gaps =
+      shape.is_bent() || shape.any_column([](const line_column& column) { return column.along != 1; });
+  if (is_long && !has_gaps) return long_pass(traits, blocks, gpu_size, shape);
+  const bool is_short = is_short_line(traits, shape.length);
   return largest_pass(is_short ? short_pass : team_pass, traits, gpu_size, shape);
 }
 
 /// The partials that `pass` leaves of `count` lines. Those of long lines are rows, and those of teams columns.
-inline line_shape partials_of(const line_pass& pass, std::int64_t count) {
+/// `partial` has the facts of their type.
+inline line_shape partials_of(const line_pass& pass, std::int64_t count, line_column partial) {
   const bool are_rows = pass.kernel == line_kernel::long_lines;
   const std::int64_t chunks = pass.chunks();
-  return {count, {chunks, are_rows ? 1 : count}, {count, are_rows ? chunks : 1}, {}, count * chunks};
+  partial.along = are_rows ? 1 : count;
+  partial.nearest = are_rows ? chunks : 1;
+  partial.gapless_items = count * chunks;
+  return {count, chunks, chunks, count, 1, {partial}};
 }
 
 /// A launch that reads partials. It is always by teams, which spares the compiler the other kernels.

@@ -64,13 +64,8 @@ auto rows_of(const View& view, const Prepare& prepare) {
     return onto_rows<decltype(rows), decltype(view.f)>{rows, view.f};
   } else {
     const auto layout = layout_of(view);
-    const auto along = [&](int axis) { return layout.lines_along(axis).along; };
-    const auto reversed = [](const strided_axis& axis) {
-      return axis.stride < 0 ? (1 - axis.extent) * axis.stride : 0;
-    };
     auto lowest = prepare(span_of<Side>(view, layout)).first;
-    return strided_rows<decltype(lowest)>{lowest + (reversed(along(0)) + reversed(along(1))), along(0).stride,
-                                          along(1).stride};
+    return strided_rows<decltype(lowest)>{lowest + layout.origin(), layout.axis(0).stride, layout.axis(1).stride};
   }
 }
 

@@ -1,4 +1,4 @@
-// An mdspan as plain numbers: the memory that it covers, and its lines along an axis.
+// An mdspan as plain numbers: its axes, and the memory that it covers.
 #pragma once
 
 #include <algorithm>
@@ -9,7 +9,6 @@
 #include <type_traits>
 #include <utility>
 #include <warpfold/core/config.hpp>
-#include <warpfold/core/empty.hpp>
 #include <warpfold/core/lines.hpp>
 #include <warpfold/core/range.hpp>
 #include <warpfold/core/side.hpp>
@@ -38,27 +37,33 @@ struct accessor_iterator {
 template <int Rank>
 class view_layout {
  public:
-  /// Across the lines.
-  static constexpr int max_axes = Rank > 1 ? Rank - 1 : 1;
+  using axis_order = std::array<int, Rank>;
 
   /// It asks the mapping only for the offsets of items: `stride()` cannot say where a layout starts, and
-  /// `required_span_size()` means nothing where strides are negative.
+  /// `required_span_size()` means nothing where strides are negative. A mapping of rank 0 gets one axis of extent 1.
   template <class Mapping>
   explicit view_layout(const Mapping& mapping) {
-    for (int d = 0; d < Rank; ++d) {
+    constexpr auto rank = static_cast<int>(Mapping::extents_type::rank());
+    for (int d = 0; d != rank; ++d) {
       axes_[d].extent = static_cast<std::int64_t>(mapping.extents().extent(static_cast<std::size_t>(d)));
     }
     if (std::any_of(axes_.begin(), axes_.end(), [](strided_axis axis) { return axis.extent == 0; })) return;
-    const std::int64_t origin = offset_beside_origin(mapping, -1, std::make_index_sequence<Rank>{});
-    lowest_ = origin;
+    const std::int64_t origin = offset_beside_origin(mapping, -1, std::make_index_sequence<rank>{});
     span_ = 1;
     for (int d = 0; d < Rank; ++d) {
       if (axes_[d].extent == 1) continue;
-      axes_[d].stride = offset_beside_origin(mapping, d, std::make_index_sequence<Rank>{}) - origin;
-      if (axes_[d].stride < 0) lowest_ -= reach_of(axes_[d]);
+      axes_[d].stride = offset_beside_origin(mapping, d, std::make_index_sequence<rank>{}) - origin;
+      if (axes_[d].stride < 0) origin_ += reach_of(axes_[d]);
       span_ += reach_of(axes_[d]);
     }
+    lowest_ = origin - origin_;
   }
+
+  /// Its stride is 0 if its extent is 1, or if the view is empty.
+  [[nodiscard]] const strided_axis& axis(int d) const { return axes_[d]; }
+
+  /// How far the item whose indices are all 0 lies past `lowest()`.
+  [[nodiscard]] std::int64_t origin() const { return origin_; }
 
   /// The least offset of an item, and the number of offsets from there to the greatest.
   [[nodiscard]] std::int64_t lowest() const { return lowest_; }
@@ -74,68 +79,26 @@ class view_layout {
     return span_;
   }
 
+  /// Whether each axis steps over all that the finer ones cover, so that no two indices have one offset.
+  [[nodiscard]] bool is_nested() const {
+    std::int64_t covered = 1;
+    for (const int d : in_memory_order()) {
+      if (axes_[d].extent > 1 && magnitude(axes_[d].stride) < covered) return span_ == 0;
+      covered += reach_of(axes_[d]);
+    }
+    return true;
+  }
+
   /// Whether an item lies from `first` to `last`, which count from `lowest()`.
   [[nodiscard]] bool has_item_within(std::int64_t first, std::int64_t last) const {
     return last >= 0 && first < span_ && search(in_memory_order(), Rank - 1, span_ - 1, first, last);
   }
 
-  /// The results come in row-major order of the other axes. `in_layers` sets the last of those apart.
-  [[nodiscard]] line_set<max_axes> lines_along(std::int64_t axis, bool in_layers = false) const {
-    require_argument(axis >= 0 && axis < Rank, "warpfold: the axis is out of range for the mdspan's rank");
-    line_set<max_axes> lines;
-    lines.along = axes_[axis];
-    if (lines.along.stride < 0) lines.starts.origin = reach_of(lines.along);
-    std::array<std::int64_t, Rank> result_strides{};
-    for (int d = Rank - 1; d >= 0; --d) {
-      result_strides[d] = lines.count;
-      if (d != axis) lines.count *= axes_[d].extent;
-    }
-    const int apart = in_layers ? last_axis_but(axis) : -1;
-    if (apart >= 0) {
-      lines.layers = axes_[apart];
-      lines.count /= lines.layers.extent;
-      if (lines.layers.stride < 0) lines.starts.origin += reach_of(lines.layers);
-    }
-    for (const int d : in_memory_order()) {
-      if (d == axis || d == apart || axes_[d].extent == 1) continue;
-      // The lines of a reversed axis are taken from its end, and their results stored backwards.
-      const bool is_reversed = axes_[d].stride < 0;
-      if (is_reversed) lines.results.origin += (axes_[d].extent - 1) * result_strides[d];
-      lines.starts.append({axes_[d].extent, magnitude(axes_[d].stride)});
-      lines.results.append({axes_[d].extent, is_reversed ? -result_strides[d] : result_strides[d]});
-    }
-    return lines;
-  }
-
-  /// How far apart, in the order of memory, two lines are whose results are neighbours.
-  [[nodiscard]] std::int64_t lines_between_results(std::int64_t axis) const {
-    const int last = last_axis_but(axis);
-    std::int64_t between = 1;
-    for (const int d : in_memory_order()) {
-      if (d == last) break;
-      if (d != axis) between *= axes_[d].extent;
-    }
-    return between;
-  }
-
- private:
-  using axis_order = std::array<int, Rank>;
-
-  static std::int64_t magnitude(std::int64_t stride) { return stride < 0 ? -stride : stride; }
-  static std::int64_t reach_of(const strided_axis& axis) { return (axis.extent - 1) * magnitude(axis.stride); }
-
-  /// The axis along which results lie side by side, or -1 if there is one result.
-  [[nodiscard]] int last_axis_but(std::int64_t axis) const {
-    int last = Rank - 1;
-    while (last >= 0 && (last == axis || axes_[last].extent == 1)) --last;
-    return last;
-  }
-
-  /// The offset of the item whose indices are 0, but for a 1 on `axis`.
-  template <class Mapping, std::size_t... D>
-  static std::int64_t offset_beside_origin(const Mapping& mapping, int axis, std::index_sequence<D...> /*axes*/) {
-    return static_cast<std::int64_t>(
-        mapping(static_cast<typename Mapping::index_type>(static_cast<int>(D) == axis)...));
+  /// How many items it has, if those of a broadcast axis count once.
+  [[nodiscard]] std::int64_t distinct_items() const {
+    std::int64_t items = 1;
+    for (const strided_axis& each : axes_) items *= each.stride == 0 ? 1 : each.extent;
+    return items;
   }
 
   /// By rising stride, and then the axes of stride 0. Among equals, the last axis comes first.
@@ -148,6 +111,18 @@ class view_layout {
       order[place] = d;
     }
     return order;
+  }
+
+ private:
+  static std::int64_t magnitude(std::int64_t stride) { return stride < 0 ? -stride : stride; }
+  static std::int64_t reach_of(const strided_axis& axis) { return (axis.extent - 1) * magnitude(axis.stride); }
+
+  /// The offset of the item whose indices are 0, but for a 1 on `axis`.
+  template <class Mapping, std::size_t... D>
+  static std::int64_t offset_beside_origin(const Mapping& mapping, [[maybe_unused]] int axis,
+                                           std::index_sequence<D...> /*axes*/) {
+    return static_cast<std::int64_t>(
+        mapping(static_cast<typename Mapping::index_type>(static_cast<int>(D) == axis)...));
   }
 
   /// `has_item_within` for the axes `order[0]` to `order[top]`, whose items lie from 0 to `reach`. Unless axes
@@ -168,6 +143,7 @@ class view_layout {
   }
 
   std::array<strided_axis, Rank> axes_{};
+  std::int64_t origin_ = 0;
   std::int64_t lowest_ = 0;
   std::int64_t span_ = 0;
 };
@@ -175,12 +151,14 @@ class view_layout {
 template <class Mdspan>
 using mapping_of_t = typename Mdspan::mapping_type;
 
+template <class View>
+inline constexpr int layout_rank = larger(static_cast<int>(View::rank()), 1);
+
 template <class Mdspan>
 auto layout_of(const Mdspan& in) {
-  static_assert(compiles<mapping_of_t, Mdspan>, "warpfold: reduce_axis takes a cuda::std::mdspan");
-  static_assert(Mdspan::is_always_strided(), "warpfold: reduce_axis needs a layout with strides");
-  static_assert(Mdspan::rank() > 0, "warpfold: an mdspan of rank 0 has no axis");
-  return view_layout<static_cast<int>(Mdspan::rank())>(in.mapping());
+  static_assert(compiles<mapping_of_t, Mdspan>, "warpfold: this view must be a cuda::std::mdspan");
+  static_assert(Mdspan::is_always_strided(), "warpfold: an mdspan needs a layout with strides");
+  return view_layout<layout_rank<Mdspan>>(in.mapping());
 }
 
 /// The stretch of memory that `in` lies in.
@@ -194,29 +172,28 @@ auto span_of(const Mdspan& in, const view_layout<Rank>& layout) {
   }
 }
 
-/// An output may lie in the gaps between a view's items.
+/// Whether `out` covers an item of the view with this `span` and `layout`. It may lie in the gaps between them.
 template <class Out, class Items, int Rank>
-void require_apart_from_view(const iterator_range<Out>& out, const iterator_range<Items>& span,
-                             const view_layout<Rank>& layout) {
+bool covers_an_item(const iterator_range<Out>& out, const iterator_range<Items>& span,
+                    const view_layout<Rank>& layout) {
+  bool found = false;
   for_each_array(span, [&](const void* span_first, std::size_t /*bytes*/) {
     for_each_array(out, [&](const void* out_first, std::size_t out_bytes) {
       constexpr auto item_bytes = static_cast<std::int64_t>(sizeof(value_t<Items>));
       const auto first = static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(out_first) -
                                                    reinterpret_cast<std::uintptr_t>(span_first));
       const std::int64_t last = first + static_cast<std::int64_t>(out_bytes) - 1;
-      require_argument(
-          last < 0 || !layout.has_item_within(std::max<std::int64_t>(first, 0) / item_bytes, last / item_bytes),
-          "warpfold: the output overlaps an item of the mdspan");
+      found = found ||
+              (last >= 0 && layout.has_item_within(std::max<std::int64_t>(first, 0) / item_bytes, last / item_bytes));
     });
   });
+  return found;
 }
 
-template <class Fold, int Rank, class Lines, class Items, class Out>
-void require_axis_arguments(const Fold& fold, const view_layout<Rank>& layout, const Lines& lines,
-                            const iterator_range<Items>& span, const iterator_range<Out>& out) {
-  require_argument(out.length >= lines.count, "warpfold: the output is too small: each line gives one result");
-  require_apart_from_view(range(out.first, lines.count), span, layout);
-  if (lines.count > 0) require_items_or_identity(fold, lines.along.extent);
+template <class Out, class Items, int Rank>
+void require_apart_from_view(const iterator_range<Out>& out, const iterator_range<Items>& span,
+                             const view_layout<Rank>& layout) {
+  require_argument(!covers_an_item(out, span, layout), "warpfold: the output overlaps an item of the mdspan");
 }
 
 }  // namespace warpfold::detail

@@ -3,6 +3,7 @@
 
 #include <cuda_runtime.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <warpfold/core/abi.hpp>
@@ -20,15 +21,37 @@
 #include <warpfold/runtime/launch.cuh>
 #include <warpfold/runtime/per_device.hpp>
 #include <warpfold/runtime/scratch.hpp>
-#include <warpfold/runtime/view.hpp>
+#include <warpfold/runtime/view_lines.hpp>
 
 namespace warpfold::detail {
 
 template <class Fold, class Items>
 constexpr plan::line_traits line_traits_of() {
   using quick = quick_t<Fold>;
-  return {sizeof(value_t<Items>),  alignof(value_t<Items>), is_copied_in_words<Items>, sizeof(acc_t<Fold>),
-          acc_pitch<acc_t<quick>>, quick::order_free,       max_share_for<Fold>,       gathers_in_slots<Fold>};
+  return {sizeof(value_t<Items>), sizeof(acc_t<Fold>), acc_pitch<acc_t<quick>>, quick::order_free, max_share_for<Fold>};
+}
+
+/// What a plan knows of a column from its type.
+template <class Items>
+constexpr plan::line_column line_column_of() {
+  return {sizeof(value_t<Items>), alignof(value_t<Items>), is_copied_in_words<Items>, 0, 0, 0, 0};
+}
+
+template <class Items, class Places>
+plan::line_column line_column_of([[maybe_unused]] const Items& items, const Places& places,
+                                 std::int64_t gapless_items) {
+  plan::line_column column = line_column_of<Items>();
+  column.along = places.along.axis_or_none(0).stride;
+  column.nearest = places.starts.axis_or_none(0).stride;
+  column.next = places.starts.axis_or_none(1).stride;
+  column.gapless_items = gapless_items;
+  if constexpr (is_copied_in_words<Items>) {
+    auto bits = reinterpret_cast<std::uintptr_t>(items + places.starts.origin) | word_bytes;
+    for (int i = 1; i < places.along.count; ++i) bits |= places.along.axis_or_none(i).stride * column.item_bytes;
+    for (int i = 1; i < places.starts.count; ++i) bits |= places.starts.axis_or_none(i).stride * column.item_bytes;
+    column.alignment = 1 << lowest_bit(bits);
+  }
+  return column;
 }
 
 inline runtime::launch_shape launch_shape_of(const plan::line_pass& pass) {
@@ -37,61 +60,76 @@ inline runtime::launch_shape launch_shape_of(const plan::line_pass& pass) {
 
 inline namespace WARPFOLD_ABI {
 
-/// The lines as the kernels take them.
-template <class Fold, class Items, int Rank>
-auto arrange_lines(const view_layout<Rank>& layout, std::int64_t axis) {
-  const auto lines = layout.lines_along(axis);
-  if constexpr (Rank > 2) {
-    const bool takes_layers =
-        plan::takes_layers(line_traits_of<Fold, Items>(), lines.along.extent, layout.lines_between_results(axis));
-    if (takes_layers && lines.along.extent > 0) return layout.lines_along(axis, true);
+/// The lines of a `view_lines` as the kernels take them.
+template <class Fold, class Items, class View>
+auto arrange_lines(const View& view) {
+  constexpr bool in_any_order = Fold::order_free && !Fold::uses_index;
+  const auto lines = view.lines(in_any_order);
+  if constexpr (View::lines_type::may_have_layers) {
+    const bool is_straight = lines.length > 0 && lines.columns[0].along.count <= 1;
+    if (is_straight && plan::takes_layers(line_traits_of<Fold, Items>(), lines.length, view.lines_between_results())) {
+      return view.lines(in_any_order, true);
+    }
   }
   return lines;
 }
 
-/// Requires a line with an item. `gapless_items` is as in `plan::line_shape`.
-template <class Fold, class Items, int MaxAxes>
-plan::line_pass plan_lines(const line_set<MaxAxes>& lines, std::int64_t gapless_items) {
-  const plan::line_shape shape{lines.count,   lines.along, lines.starts.axis_or_none(0), lines.starts.axis_or_none(1),
-                               gapless_items, lines.layers};
+/// Requires a line with an item.
+template <class Fold, class Items, class View>
+plan::line_pass plan_lines(const Items& items, const View& view, const typename View::lines_type& lines) {
+  const auto& first = lines.columns[0];
+  plan::line_shape shape{lines.count,
+                         lines.length,
+                         first.along.axis_or_none(0).extent,
+                         first.starts.axis_or_none(0).extent,
+                         first.starts.axis_or_none(1).extent,
+                         {},
+                         View::lines_type::column_count,
+                         view.leader(),
+                         lines.layers};
+  map_columns(items, [&](const auto& column, int c) {
+    return shape.columns[c] = line_column_of(column, lines.columns[c], view.layout(c).gapless_items());
+  });
   return plan::first_line_pass(line_traits_of<Fold, Items>(), chunk_traits_of<Fold, Items>(),
                                runtime::current_machine(), shape);
 }
 
-template <class Fold, class Items, int MaxAxes, class Out>
-void launch_first_pass(const lines_job<Fold, Items, MaxAxes, Out>& job, const plan::line_pass& pass,
-                       cudaStream_t stream) {
+template <class Fold, class Items, class Lines, class Out>
+void launch_first_pass(lines_job<Fold, Items, Lines, Out> job, const plan::line_pass& pass, cudaStream_t stream) {
+  std::copy_n(pass.layouts.begin(), Lines::column_count, job.layouts);
   const runtime::launch_shape shape = launch_shape_of(pass);
   if (pass.kernel == plan::line_kernel::short_lines) {
-    runtime::launch(reduce_short_lines<Fold, Items, MaxAxes, Out>, shape, stream, job, pass.tiling);
+    runtime::launch(reduce_short_lines<Fold, Items, Lines, Out>, shape, stream, job, pass.tiling);
   } else if (pass.kernel == plan::line_kernel::teams) {
-    runtime::launch(reduce_lines_by_teams<Fold, Items, MaxAxes, Out>, shape, stream, job, pass.tiling);
+    runtime::launch(reduce_lines_by_teams<Fold, Items, Lines, Out>, shape, stream, job, pass.tiling);
   } else {
-    runtime::launch(reduce_long_lines<Fold, Items, MaxAxes, Out>, shape, stream, job, pass.tiling.chunks,
-                    pass.tiling.chunk_log2);
+    runtime::launch(reduce_long_lines<Fold, Items, Lines, Out>, shape, stream, job, pass.tiling.tile_lines,
+                    pass.tiling.chunks, pass.tiling.chunk_log2);
   }
 }
 
-/// Requires a line.
-template <class Fold, class Items, int Rank, class Out>
-void enqueue_lines(const Fold& fold, const Items& items, const view_layout<Rank>& view, std::int64_t axis,
-                   const Out& out, const context& ctx) {
-  constexpr int max_axes = view_layout<Rank>::max_axes;
-  const line_set<max_axes> lines = arrange_lines<Fold, Items>(view, axis);
+/// `view` is a `view_lines` with a line, and `items` has each of its columns from the lowest offset.
+template <class Fold, class Items, class View, class Out>
+void enqueue_lines(const Fold& fold, const Items& items, const View& view, const Out& out, const context& ctx) {
+  using lines_type = typename View::lines_type;
+  using partial_lines = line_set<lines_type::max_axes>;
   using acc = acc_t<Fold>;
   using joining = joining_fold<Fold>;
+  const lines_type lines = arrange_lines<Fold, Items>(view);
   if constexpr (Fold::has_identity) {
     constexpr int threads = gpu::tuning::line_threads;
-    if (lines.along.extent == 0) {
+    if (lines.length == 0) {
       return runtime::launch(store_empty_results<Fold, Out>, {ceil_div<std::int64_t>(lines.count, threads), threads},
                              ctx.stream(), fold, out, lines.count);
     }
   }
-  const auto pass_after = [&](const plan::line_pass& pass) {
-    return plan::later_line_pass(line_traits_of<joining, const acc*>(), runtime::current_machine(),
-                                 plan::partials_of(pass, lines.count));
+  const auto partials_of = [&](const plan::line_pass& pass) {
+    return plan::partials_of(pass, lines.count, line_column_of<const acc*>());
   };
-  plan::line_pass pass = plan_lines<Fold, Items>(lines, view.gapless_items());
+  const auto pass_after = [&](const plan::line_pass& pass) {
+    return plan::later_line_pass(line_traits_of<joining, const acc*>(), runtime::current_machine(), partials_of(pass));
+  };
+  plan::line_pass pass = plan_lines<Fold>(items, view, lines);
   std::int64_t all_partials = 0;
   for (plan::line_pass each = pass; each.chunks() > 1; each = pass_after(each)) {
     all_partials += lines.count * each.chunks();
@@ -101,17 +139,19 @@ void enqueue_lines(const Fold& fold, const Items& items, const view_layout<Rank>
   const runtime::scratch scratch(layout, ctx);
 
   acc* partials = pass.chunks() > 1 ? scratch[array] : nullptr;
-  launch_first_pass(lines_job<Fold, Items, max_axes, Out>{fold, items, lines, out, partials}, pass, ctx.stream());
+  launch_first_pass(lines_job<Fold, Items, lines_type, Out>{fold, items, lines, out, partials, {}}, pass, ctx.stream());
   while (partials != nullptr) {
-    const plan::line_shape shape = plan::partials_of(pass, lines.count);
-    line_set<max_axes> of_partials{lines.count, shape.along, {}, lines.results, {}};
-    of_partials.starts.append(shape.nearest);
+    const plan::line_shape shape = partials_of(pass);
+    partial_lines of_partials{lines.count, shape.length, {}, lines.results, {}};
+    of_partials.columns[0].starts.append({lines.count, shape.lead().nearest});
+    of_partials.columns[0].along.append({shape.length, shape.lead().along});
     const acc* from = partials;
     pass = pass_after(pass);
-    partials = pass.chunks() > 1 ? partials + shape.gapless_items : nullptr;
-    runtime::launch(reduce_lines_by_teams<joining, const acc*, max_axes, Out>, launch_shape_of(pass), ctx.stream(),
-                    lines_job<joining, const acc*, max_axes, Out>{joining{fold}, from, of_partials, out, partials},
-                    pass.tiling);
+    partials = pass.chunks() > 1 ? partials + shape.lead().gapless_items : nullptr;
+    const lines_job<joining, const acc*, partial_lines, Out> job{joining{fold}, from,     of_partials,
+                                                                 out,           partials, {pass.layouts[0]}};
+    runtime::launch(reduce_lines_by_teams<joining, const acc*, partial_lines, Out>, launch_shape_of(pass), ctx.stream(),
+                    job, pass.tiling);
   }
 }
 

@@ -23,9 +23,9 @@ bool are_in_packs(const Rows& rows, int features, bool may_broadcast) {
   bool all = true;
   for_each_strided(rows, [&](const auto& part) {
     constexpr auto item_bytes = static_cast<std::int64_t>(sizeof(*part.first));
-    const auto word_bytes = std::gcd(static_cast<std::int64_t>(gpu::widest_load), features * item_bytes);
-    const bool is_aligned = reinterpret_cast<std::uintptr_t>(part.first) % word_bytes == 0 &&
-                            part.row_stride * item_bytes % word_bytes == 0;
+    const auto load_bytes = std::gcd(static_cast<std::int64_t>(gpu::widest_load), features * item_bytes);
+    const bool is_aligned = reinterpret_cast<std::uintptr_t>(part.first) % load_bytes == 0 &&
+                            part.row_stride * item_bytes % load_bytes == 0;
     all = all && (part.column_stride == 1 ? is_aligned : may_broadcast && part.column_stride == 0);
   });
   return all;

@@ -121,7 +121,12 @@ inline constexpr int line_shared_bytes = 60 << 10;
 inline constexpr int line_stack_bytes = 28 << 10;
 inline constexpr int line_stack_levels = 8;
 
-/// The bytes that a thread has in flight where a tile is filled item by item.
-inline constexpr int staged_item_bytes = 32;
+/// The loads that a thread has in flight where a tile is filled item by item. Bent lines of narrow items often are, and
+/// need more of them to keep the memory busy. But a load that follows the bends takes much code for its address.
+WARPFOLD_HOST_DEVICE constexpr int staged_items_in_flight(std::size_t item_bytes, bool may_be_bent,
+                                                          bool follows_bends) {
+  const std::size_t registers = follows_bends ? 4 : (may_be_bent && item_bytes < 4 ? 16 : 8);
+  return item_bytes > 4 * registers ? 1 : static_cast<int>(registers / ((item_bytes + 3) / 4));
+}
 
 }  // namespace warpfold::gpu::tuning

@@ -8,17 +8,21 @@
 #include <warpfold/core/steps.hpp>
 #include <warpfold/gpu/kernel.cuh>
 #include <warpfold/gpu/tuning/lines.hpp>
+#include <warpfold/kernels/lines/tiling.hpp>
 
 namespace warpfold::detail {
 
-template <class Fold, class Items, int MaxAxes, class Out>
+template <class Fold, class Items, class Lines, class Out>
 struct lines_job {
+  static constexpr int column_count = Lines::column_count;
+
   Fold fold;
   Items items;
-  line_set<MaxAxes> lines;
+  Lines lines;
   Out out;
   /// Where the chunks' accumulators go, or null if a line is one chunk.
   acc_t<Fold>* partials;
+  tile_layout layouts[column_count];
 
   __device__ void store_result(std::int64_t line, const result_t<Fold>& result, std::int64_t layer = 0) const {
     store<side::in_kernel>(out, lines.results.offset_of(line) + layer, result);

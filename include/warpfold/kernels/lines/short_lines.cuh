@@ -16,12 +16,12 @@
 namespace warpfold::detail {
 
 /// `length` is at most `MaxLength`.
-template <int MaxLength, class Fold, class Item>
-__device__ result_t<Fold> result_of_short_line(const Fold& fold, const staged_items<Item>& items, int length) {
+template <int MaxLength, class Fold, class Staged>
+__device__ result_t<Fold> result_of_short_line(const Fold& fold, const Staged& items, int length) {
   const auto quick = quick_of(fold, 0);
-  const auto acc = reduce_share<MaxLength>(quick, items, length);
+  const auto acc = reduce_share<MaxLength>(quick, items, length, 0);
   if constexpr (quick_t<Fold>::can_fail) {
-    if (!quick.holds(acc)) return result_from(fold, reduce_share<MaxLength>(fold, items, length));
+    if (!quick.holds(acc)) return result_from(fold, reduce_share<MaxLength>(fold, items, length, 0));
   }
   return quick.result(acc);
 }
@@ -33,11 +33,11 @@ struct block_layers {
   int log2 = 0;
 };
 
-/// Takes them from the number of the block, and leaves that of its tiles within a layer. A matrix has no layers.
-template <int MaxAxes>
-__device__ block_layers take_layers([[maybe_unused]] const line_set<MaxAxes>& lines,
-                                    [[maybe_unused]] const line_tiling& tiling, [[maybe_unused]] int& block) {
-  if constexpr (MaxAxes == 1) {
+/// Takes them from the number of the block, and leaves that of its tiles within a layer.
+template <class Lines>
+__device__ block_layers take_layers([[maybe_unused]] const Lines& lines, [[maybe_unused]] const line_tiling& tiling,
+                                    [[maybe_unused]] int& block) {
+  if constexpr (!Lines::may_have_layers) {
     return {};
   } else {
     const std::int64_t first = std::int64_t{tiling.layer_sets.take_remainder(block)} << tiling.layers_log2;
@@ -45,13 +45,11 @@ __device__ block_layers take_layers([[maybe_unused]] const line_set<MaxAxes>& li
   }
 }
 
-/// Stages a tile in each layer, and returns where the first starts.
+/// Stages a tile in each layer.
 template <class Job>
-__device__ const unsigned char* stage_layers(const Job& job, const line_tiling& tiling, const block_lines& lines,
-                                             const block_layers& layers) {
-  const std::int64_t stride = job.lines.layers.stride;
-  const std::int64_t offset = job.lines.starts.offset_of(lines.first) + layers.first * stride;
-  unsigned char* tile = staging_place(job.items, offset);
+__device__ void stage_layers(tile_stage<Job>& stage, const line_tiling& tiling, int length,
+                             const block_layers& layers) {
+  stage.move_to(0);
   const int thread = static_cast<int>(threadIdx.x);
   const bool is_flat = layers.log2 == 0;
   const int shift = lowest_bit(static_cast<unsigned>(tiling.copiers));
@@ -59,25 +57,21 @@ __device__ const unsigned char* stage_layers(const Job& job, const line_tiling& 
   const int copier = is_flat ? thread : thread & (tiling.copiers - 1);
   WARPFOLD_UNROLL_BY(1)
   for (int layer = is_flat ? 0 : thread >> shift; layer < layers.count; layer += groups) {
-    start_staging(tiling, job.items, offset + layer * stride, lines, lines.length, copier,
-                  tile + layer * tiling.layer_pitch);
+    stage.start(length, copier, layer);
   }
-  finish_staging();
-  return tile;
+  stage.finish();
 }
 
 /// Neighbouring threads take the same line in neighbouring layers, since their results are neighbours.
 template <int MaxLength, class Job>
-__device__ void reduce_staged_lines(const Job& job, const line_tiling& tiling, const block_lines& lines,
-                                    const block_layers& layers, const unsigned char* tile) {
-  using item = value_t<decltype(job.items)>;
+__device__ void reduce_staged_lines(const Job& job, const block_lines& lines, const block_layers& layers,
+                                    const tile_stage<Job>& stage) {
   const int layer = static_cast<int>(threadIdx.x) & ((1 << layers.log2) - 1);
   if (layer >= layers.count) return;
   const int step = static_cast<int>(blockDim.x) >> layers.log2;
   WARPFOLD_UNROLL_BY(1)
   for (int line = static_cast<int>(threadIdx.x) >> layers.log2; line < lines.count(); line += step) {
-    const staged_items<item> items{tile + (layer * tiling.layer_pitch + place_in_tile<item>(tiling, line)),
-                                   tiling.item_pitch, 0};
+    const auto items = stage.share(line, 0, layer);
     job.store_result(lines.first + line, result_of_short_line<MaxLength>(job.fold, items, lines.length),
                      layers.first + layer);
   }
@@ -85,19 +79,20 @@ __device__ void reduce_staged_lines(const Job& job, const line_tiling& tiling, c
 
 inline namespace WARPFOLD_ABI {
 
-template <class Fold, class Items, int MaxAxes, class Out>
+template <class Fold, class Items, class Lines, class Out>
 __global__ void __launch_bounds__(gpu::tuning::line_threads, resident_line_blocks<Fold, Items>())
-    reduce_short_lines(lines_job<Fold, Items, MaxAxes, Out> job, line_tiling tiling) {
+    reduce_short_lines(lines_job<Fold, Items, Lines, Out> job, line_tiling tiling) {
   auto block = static_cast<int>(blockIdx.x);
   const block_layers layers = take_layers(job.lines, tiling, block);
   const block_lines lines = lines_of_block(tiling, block);
+  tile_stage stage(job, tiling, lines, layers.first);
   gpu::await_earlier_kernels();
-  const unsigned char* tile = stage_layers(job, tiling, lines, layers);
+  stage_layers(stage, tiling, lines.length, layers);
   constexpr int few = gpu::tuning::few_line_items;
   if constexpr (sizeof(acc_t<Fold>) <= gpu::tuning::few_line_items_acc_bytes) {
-    if (lines.length <= few) return reduce_staged_lines<few>(job, tiling, lines, layers, tile);
+    if (lines.length <= few) return reduce_staged_lines<few>(job, lines, layers, stage);
   }
-  reduce_staged_lines<max_share_for<Fold>>(job, tiling, lines, layers, tile);
+  reduce_staged_lines<max_share_for<Fold>>(job, lines, layers, stage);
 }
 
 /// Lines without items.

@@ -4,11 +4,13 @@
 #include <warpfold/core/access.hpp>
 #include <warpfold/core/bits.hpp>
 #include <warpfold/core/cell.hpp>
+#include <warpfold/core/lines.hpp>
 #include <warpfold/core/std.hpp>
 #include <warpfold/gpu/async_copy.cuh>
 #include <warpfold/gpu/kernel.cuh>
 #include <warpfold/gpu/pack.cuh>
 #include <warpfold/gpu/tuning/lines.hpp>
+#include <warpfold/kernels/lines/staged_items.cuh>
 #include <warpfold/kernels/lines/tiling.hpp>
 
 namespace warpfold::detail {
@@ -29,31 +31,33 @@ struct strip_list {
   int last_bytes;
 };
 
-__device__ inline strip_list strips_of(const line_tiling& tiling, const block_lines& lines, int length,
-                                       int item_bytes) {
-  const int position_bytes = lines.inner_count * item_bytes;
+__device__ inline strip_list strips_of(const line_tiling& tiling, const tile_layout& layout, const block_lines& lines,
+                                       int length, int item_bytes) {
+  // Of a broadcast axis, one position is staged.
+  if (layout.item_pitch == 0) length = 1;
+  const int position_bytes = larger(lines.inner_count * layout.inner_pitch, item_bytes);
   const int slab_bytes = length * position_bytes;
   strip_list strips{1, lines.outer_count * slab_bytes, lines.outer_count * slab_bytes};
-  if (tiling.strips == strip_kind::slab) strips = {lines.outer_count, slab_bytes, slab_bytes};
-  if (tiling.strips == strip_kind::position) strips = {length, position_bytes, position_bytes};
-  if (tiling.strips == strip_kind::share) {
+  if (layout.strips == strip_kind::slab) strips = {lines.outer_count, slab_bytes, slab_bytes};
+  if (layout.strips == strip_kind::position) strips = {length, position_bytes, position_bytes};
+  if (layout.strips == strip_kind::share) {
     const int full = (length - 1) >> tiling.share_log2;
     const int share_bytes = position_bytes << tiling.share_log2;
     strips = {full + 1, share_bytes, slab_bytes - full * share_bytes};
   }
-  // The strips of a broadcast axis are all the same.
-  if (tiling.strip_pitch == 0 && strips.count > 1) strips = {1, strips.bytes, strips.bytes};
+  if (layout.strip_pitch == 0 && strips.count > 1) strips = {1, strips.bytes, strips.bytes};
   return strips;
 }
 
 /// Calls `copy(strip, unit)` for this copier's part of the units of the first `strip_step` strips.
 template <class Copy>
-__device__ void for_first_units(const line_tiling& tiling, const strip_list& strips, int copier, const Copy& copy) {
-  const int units = smaller(strips.count, tiling.strip_step) * tiling.strip_units.value;
+__device__ void for_first_units(const line_tiling& tiling, const tile_layout& layout, const strip_list& strips,
+                                int copier, const Copy& copy) {
+  const int units = smaller(strips.count, layout.strip_step) * layout.strip_units.value;
   WARPFOLD_UNROLL_BY(1)
   for (int i = copier; i < units; i += tiling.copiers) {
     int strip = i;
-    const int unit = tiling.strip_units.take_remainder(strip);
+    const int unit = layout.strip_units.take_remainder(strip);
     copy(strip, unit);
   }
 }
@@ -79,16 +83,16 @@ __device__ void copy_part_of_word(unsigned char* to, const unsigned char* from, 
 
 /// Starts to copy the tile that begins at `items[offset]` to `staged`.
 template <class T>
-__device__ void copy_words(const line_tiling& tiling, const T* items, std::int64_t offset, const strip_list& strips,
-                           int copier, unsigned char* staged) {
+__device__ void copy_words(const line_tiling& tiling, const tile_layout& layout, const T* items, std::int64_t offset,
+                           const strip_list& strips, int copier, unsigned char* staged) {
   constexpr auto item_bytes = static_cast<std::int64_t>(sizeof(T));
   const auto* tile = reinterpret_cast<const unsigned char*>(items + offset);
-  const std::int64_t stride = tiling.strip_stride * item_bytes;
+  const std::int64_t stride = layout.strip_stride * item_bytes;
   // With a margin, the words at the ends of strips hold only items of the input.
   const std::int64_t first = offset * item_bytes;
   const std::int64_t last = first + (strips.count - 1) * stride;
   const bool has_margin =
-      smaller(first, last) >= word_bytes && larger(first, last) + strips.bytes + word_bytes <= tiling.gapless_bytes;
+      smaller(first, last) >= word_bytes && larger(first, last) + strips.bytes + word_bytes <= layout.gapless_bytes;
 
   if (strips.count == 1) {
     const int step = tiling.copiers * word_bytes;
@@ -103,28 +107,28 @@ __device__ void copy_words(const line_tiling& tiling, const T* items, std::int64
       }
     }
   } else {
-    for_first_units(tiling, strips, copier, [&](int strip, int word) {
+    for_first_units(tiling, layout, strips, copier, [&](int strip, int word) {
       const int at = word * word_bytes - skew_of<word_bytes>(tile + strip * stride);
       if (at >= strips.bytes) return;
-      int to = strip * tiling.strip_pitch + at;
+      int to = strip * layout.strip_pitch + at;
       std::int64_t from = strip * stride + at;
       const auto advance = [&] {
-        to += tiling.strip_step * tiling.strip_pitch;
-        from += tiling.strip_step * stride;
+        to += layout.strip_step * layout.strip_pitch;
+        from += layout.strip_step * stride;
       };
       const auto is_whole = [&](int bytes) { return has_margin || (at >= 0 && at + word_bytes <= bytes); };
       const int whole = is_whole(strips.last_bytes) ? strips.count : (is_whole(strips.bytes) ? strips.count - 1 : 0);
-      if (tiling.through_l1) {
+      if (layout.through_l1) {
         WARPFOLD_UNROLL_BY(1)
-        for (; strip < whole; strip += tiling.strip_step, advance())
+        for (; strip < whole; strip += layout.strip_step, advance())
           gpu::start_copy<word_bytes, true>(staged + to, tile + from);
       } else {
         WARPFOLD_UNROLL_BY(1)
-        for (; strip < whole; strip += tiling.strip_step, advance())
+        for (; strip < whole; strip += layout.strip_step, advance())
           gpu::start_copy<word_bytes>(staged + to, tile + from);
       }
       WARPFOLD_UNROLL_BY(1)
-      for (; strip < strips.count; strip += tiling.strip_step, advance()) {
+      for (; strip < strips.count; strip += layout.strip_step, advance()) {
         const int bytes = strip + 1 < strips.count ? strips.bytes : strips.last_bytes;
         copy_part_of_word<alignof(T)>(staged + to, tile + from, -at, bytes - at);
       }
@@ -132,70 +136,178 @@ __device__ void copy_words(const line_tiling& tiling, const T* items, std::int64
   }
 }
 
-/// The same for any iterator and any strides.
-template <class Items>
-__device__ void copy_items(const line_tiling& tiling, const Items& items, std::int64_t offset, const strip_list& strips,
-                           int copier, unsigned char* staged) {
-  using item = value_t<Items>;
-  constexpr int item_bytes = static_cast<int>(sizeof(item));
-  constexpr int batch = larger(gpu::tuning::staged_item_bytes / larger(item_bytes, 4), 1);
-  for_first_units(tiling, strips, copier, [&](int first_strip, int unit) {
-    if (unit * item_bytes >= strips.bytes) return;
-    const int count = unit * item_bytes < strips.last_bytes ? strips.count : strips.count - 1;
-    int to = first_strip * tiling.strip_pitch + unit * item_bytes;
-    int position = unit;
-    const int line = tiling.tile_inner.take_remainder(position);
-    std::int64_t from =
-        offset + first_strip * tiling.strip_stride + position * tiling.along.stride + line * tiling.inner.stride;
-    WARPFOLD_UNROLL_BY(1)
-    for (int strip = first_strip; strip < count; strip += batch * tiling.strip_step) {
-      // All loads of a batch are in flight before the first store waits for one.
-      cell<item> loaded[batch];
-      WARPFOLD_UNROLL
-      for (int k = 0; k < batch; ++k, from += tiling.strip_step * tiling.strip_stride) {
-        if (strip + k * tiling.strip_step < count) loaded[k] = read<side::in_kernel>(items, from);
-      }
-      WARPFOLD_UNROLL
-      for (int k = 0; k < batch; ++k, to += tiling.strip_step * tiling.strip_pitch) {
-        if (strip + k * tiling.strip_step < count) overwrite(*reinterpret_cast<item*>(staged + to), loaded[k].value);
+/// One column's part of a tile.
+struct column_tile {
+  /// The offsets of its first line's first item, and of its own first item, which is at `begin` in that line.
+  std::int64_t line_start;
+  std::int64_t offset;
+  std::int64_t begin;
+  /// Its first byte in shared memory.
+  int at;
+};
+
+/// The same unit of several strips: every `strip_step`th from `strip` to below `end`.
+struct unit_series {
+  int strip;
+  int end;
+  /// Where the first goes in shared memory, and how many bytes lie before a unit at its position.
+  int to;
+  int within;
+};
+
+/// Calls `copy(series, follows_bends, next)` for each series of this copier. Call by call, `next()` gives the offset of
+/// each unit's position in its slab's first line. It takes a division for that if it `follows_bends`.
+template <int MaxAlong, class Copy>
+__device__ void for_each_series(const line_tiling& tiling, const tile_layout& layout, const axis_list<MaxAlong>& along,
+                                const column_tile& tile, const strip_list& strips, int copier, const Copy& copy) {
+  for_first_units(tiling, layout, strips, copier, [&](int strip, int unit) {
+    const int byte = unit * layout.unit_bytes;
+    if (byte >= strips.bytes) return;
+    int position = byte;
+    const int within = layout.position_bytes.take_remainder(position);
+    const unit_series series{strip, byte < strips.last_bytes ? strips.count : strips.count - 1,
+                             tile.at + strip * layout.strip_pitch + byte, within};
+    if constexpr (MaxAlong > 1) {
+      if (layout.strip_positions != 0) {
+        position += (strip - layout.strip_step) * layout.strip_positions;
+        return copy(series, std::true_type{}, [&] {
+          position += layout.strip_step * layout.strip_positions;
+          return tile.line_start + along.offset_of(tile.begin + position);
+        });
       }
     }
+    std::int64_t from =
+        tile.line_start + along.offset_of(tile.begin + position) + (strip - layout.strip_step) * layout.strip_stride;
+    copy(series, std::false_type{}, [&] { return from += layout.strip_step * layout.strip_stride; });
   });
 }
 
-/// Where the tile that begins at `items[offset]` is staged: as far past a cache line's start as in the input.
-template <class Items>
-__device__ unsigned char* staging_place([[maybe_unused]] const Items& items, [[maybe_unused]] std::int64_t offset) {
-  if constexpr (is_copied_in_words<Items>) {
-    return gpu::dynamic_shared() + skew_of<cache_line_bytes>(reinterpret_cast<const unsigned char*>(items + offset));
-  } else {
-    return gpu::dynamic_shared();
+/// Starts to copy a series of exact words.
+template <class T, class Next>
+__device__ void copy_exact_words(const tile_layout& layout, const T* items, unit_series series, const Next& next) {
+  WARPFOLD_UNROLL_BY(1)
+  for (; series.strip < series.end; series.strip += layout.strip_step) {
+    unsigned char* to = gpu::dynamic_shared() + series.to;
+    const unsigned char* from = reinterpret_cast<const unsigned char*>(items + next()) + series.within;
+    if (layout.unit_bytes == word_bytes) {
+      layout.through_l1 ? gpu::start_copy<word_bytes, true>(to, from) : gpu::start_copy<word_bytes>(to, from);
+    } else {
+      layout.unit_bytes == 8 ? gpu::start_copy<8>(to, from) : gpu::start_copy<4>(to, from);
+    }
+    series.to += layout.strip_step * layout.strip_pitch;
   }
 }
 
-/// Starts to stage `length` items of each of `lines`, of which the first is `items[offset]`. All the tile's copiers
-/// call, each with its number, once nobody reads the tile before.
-template <class Items>
-__device__ void start_staging(const line_tiling& tiling, const Items& items, std::int64_t offset,
-                              const block_lines& lines, int length, int copier, unsigned char* staged) {
-  const strip_list strips = strips_of(tiling, lines, length, sizeof(value_t<Items>));
-  if constexpr (is_copied_in_words<Items>) {
-    if (tiling.in_words) return copy_words(tiling, items, offset, strips, copier, staged);
+/// Copies a series of items, `Batch` at a time.
+template <int Batch, class Items, class Next>
+__device__ void copy_items(const tile_layout& layout, const Items& items, unit_series series, const Next& next) {
+  using item = value_t<Items>;
+  const std::int64_t line = series.within / static_cast<int>(sizeof(item)) * layout.inner_stride;
+  WARPFOLD_UNROLL_BY(1)
+  for (; series.strip < series.end; series.strip += Batch * layout.strip_step) {
+    // All loads of a batch are in flight before the first store waits for one.
+    cell<item> loaded[Batch];
+    WARPFOLD_UNROLL
+    for (int k = 0; k < Batch; ++k) {
+      const std::int64_t from = next() + line;
+      if (series.strip + k * layout.strip_step < series.end) loaded[k] = read<side::in_kernel>(items, from);
+    }
+    WARPFOLD_UNROLL
+    for (int k = 0; k < Batch; ++k, series.to += layout.strip_step * layout.strip_pitch) {
+      if (series.strip + k * layout.strip_step < series.end) {
+        overwrite(*reinterpret_cast<item*>(gpu::dynamic_shared() + series.to), loaded[k].value);
+      }
+    }
   }
-  copy_items(tiling, items, offset, strips, copier, staged);
 }
 
-/// All threads of the block call.
-__device__ inline void finish_staging() {
-  gpu::await_copies();
-  __syncthreads();  // Each thread reads what others have copied.
+/// Starts to stage one column's part of a tile.
+template <class Items, int MaxAlong>
+__device__ void start_column(const line_tiling& tiling, const tile_layout& layout, const Items& items,
+                             const axis_list<MaxAlong>& along, const column_tile& tile, const strip_list& strips,
+                             int copier) {
+  if constexpr (is_copied_in_words<Items>) {
+    if (layout.units == unit_kind::word) {
+      return copy_words(tiling, layout, items, tile.offset, strips, copier, gpu::dynamic_shared() + tile.at);
+    }
+  }
+  for_each_series(tiling, layout, along, tile, strips, copier,
+                  [&](const unit_series& series, auto follows_bends, const auto& next) {
+                    if constexpr (is_copied_in_words<Items> && MaxAlong > 1) {
+                      if (layout.units == unit_kind::exact_word) return copy_exact_words(layout, items, series, next);
+                    }
+                    constexpr int batch = gpu::tuning::staged_items_in_flight(sizeof(value_t<Items>), MaxAlong > 1,
+                                                                              decltype(follows_bends)::value);
+                    copy_items<batch>(layout, items, series, next);
+                  });
 }
 
-/// Where a line of the tile starts, in bytes from the tile's start.
-template <class Item>
-__device__ int place_in_tile(const line_tiling& tiling, int line) {
-  const int inner = tiling.tile_inner.take_remainder(line);
-  return line * tiling.slab_pitch + inner * static_cast<int>(sizeof(Item));
-}
+/// The tiles of one block's lines, one at a time.
+template <class Job>
+class tile_stage {
+ public:
+  /// `first_layer` moves the lines along the layers.
+  __device__ tile_stage(const Job& job, const line_tiling& tiling, const block_lines& lines,
+                        std::int64_t first_layer = 0)
+      : job_(job), tiling_(tiling), lines_(lines) {
+    WARPFOLD_UNROLL
+    for (int c = 0; c < Job::column_count; ++c) {
+      tiles_[c].line_start = job.lines.columns[c].starts.offset_of(lines.first) + first_layer * job.lines.layers.stride;
+    }
+  }
+
+  /// Turns to the tile from position `begin`. Words are staged as far past a cache line's start as in the input.
+  __device__ void move_to(std::int64_t begin) {
+    map_columns(job_.items, [&]([[maybe_unused]] const auto& items, int c) {
+      column_tile& tile = tiles_[c];
+      tile.begin = begin;
+      tile.offset = tile.line_start + job_.lines.columns[c].along.offset_of(begin);
+      tile.at = c == 0 ? 0 : job_.layouts[c].at;
+      if constexpr (is_copied_in_words<std::decay_t<decltype(items)>>) {
+        tile.at += skew_of<cache_line_bytes>(reinterpret_cast<const unsigned char*>(items + tile.offset));
+      }
+      return true;
+    });
+  }
+
+  /// Starts to stage `length` items of each line. All the tile's copiers call, each with its number, once nobody reads
+  /// the tile before.
+  __device__ void start(int length, int copier, int layer = 0) const {
+    map_columns(job_.items, [&](const auto& items, int c) {
+      const tile_layout& layout = job_.layouts[c];
+      const std::int64_t shift = layer * job_.lines.layers.stride;
+      const column_tile tile{tiles_[c].line_start + shift, tiles_[c].offset + shift, tiles_[c].begin,
+                             tiles_[c].at + layer * tiling_.layer_pitch};
+      const strip_list strips =
+          strips_of(tiling_, layout, lines_, length, sizeof(value_t<std::decay_t<decltype(items)>>));
+      start_column(tiling_, layout, items, job_.lines.columns[c].along, tile, strips, copier);
+      return true;
+    });
+  }
+
+  /// All threads of the block call.
+  __device__ void finish() const {
+    gpu::await_copies();
+    __syncthreads();  // Each thread reads what others have copied.
+  }
+
+  /// The share of one `member` of the team of a `line` of the tile.
+  __device__ auto share(int line, int member, int layer = 0) const {
+    const int inner = tiling_.tile_inner.take_remainder(line);
+    return as_staged(map_columns(job_.items, [&](const auto& items, int c) {
+      const tile_layout& layout = job_.layouts[c];
+      const int place = layer * tiling_.layer_pitch + line * layout.slab_pitch + member * layout.share_pitch +
+                        inner * layout.inner_pitch;
+      return staged_items<value_t<std::decay_t<decltype(items)>>>{gpu::dynamic_shared() + (tiles_[c].at + place),
+                                                                  layout.item_pitch};
+    }));
+  }
+
+ private:
+  const Job& job_;
+  const line_tiling& tiling_;
+  const block_lines& lines_;
+  column_tile tiles_[Job::column_count] = {};
+};
 
 }  // namespace warpfold::detail

@@ -74,31 +74,29 @@ struct line_levels {
   }
 };
 
-/// Leaves the tree over each line's chunk in `acc` of its member 0. The chunk starts at `items[offset]`.
-template <class Fold, class Items>
-__device__ void reduce_tiles(const Fold& fold, const Items& items, std::int64_t offset, const line_tiling& tiling,
+/// Leaves the tree over each line's chunk in `acc` of its member 0.
+template <class Fold, class Job>
+__device__ void reduce_tiles(const Fold& fold, tile_stage<Job>& stage, const line_tiling& tiling,
                              const block_lines& lines, const team_place& me, cell<acc_t<Fold>>& acc) {
-  using item = value_t<Items>;
   const auto members_for = [&](int length) { return ((length - 1) >> tiling.share_log2) + 1; };
   subtree_stack<line_levels<acc_t<Fold>>, unsigned> tiles{{tiling.stacks_at, me.line, tiling.tile_lines.value}};
   const int skipped = me.member << tiling.share_log2;
-  const int place = place_in_tile<item>(tiling, me.line) + me.member * tiling.share_pitch;
 
   WARPFOLD_UNROLL_BY(1)
   for (int at = 0;; at += tiling.tile_length.value) {
     const int length = smaller(lines.length - at, tiling.tile_length.value);
     const bool is_last = at + length == lines.length;
-    const std::int64_t start = offset + at * tiling.along.stride;
-    unsigned char* tile = staging_place(items, start);
-    start_staging(tiling, items, start, lines, length, static_cast<int>(threadIdx.x), tile);
-    finish_staging();
+    stage.move_to(lines.begin + at);
+    stage.start(length, static_cast<int>(threadIdx.x));
+    stage.finish();
     if (skipped < length) {
-      const staged_items<item> share{tile + place, tiling.item_pitch, lines.begin + at + skipped};
+      const auto share = stage.share(me.line, me.member);
       const int count = smaller(length - skipped, 1 << tiling.share_log2);
+      const std::int64_t index = lines.begin + at + skipped;
       if constexpr (Fold::order_free) {
-        add_share(fold, acc, at == 0, share, count);
+        add_share(fold, acc, at == 0, share, count, index);
       } else {
-        acc = reduce_share<max_share_of<Fold>>(fold, share, count);
+        acc = reduce_share<max_share_of<Fold>>(fold, share, count, index);
       }
     }
     if constexpr (!Fold::order_free) {
@@ -114,66 +112,47 @@ __device__ void reduce_tiles(const Fold& fold, const Items& items, std::int64_t 
   }
 }
 
-/// The items of one line, straight from the input.
-template <class Items>
-struct line_iterator {
-  using value_type = value_t<Items>;
-
-  Items items;
-  std::int64_t offset;
-  std::int64_t stride;
-
-  __device__ line_iterator operator+(std::int64_t n) const { return {items, offset + n * stride, stride}; }
-  __device__ value_type operator*() const { return read<side::in_kernel>(items, offset); }
-};
-
-/// Where the accumulator of a line's chunk goes, if the line has other chunks.
-template <class Job>
-__device__ auto& partial_of(const Job& job, const block_lines& lines, int line) {
-  return job.partials[lines.chunk * job.lines.count + lines.first + line];
+/// Stores the result of one of the block's lines, or its partial if it has other chunks. `acc` is of `quick`.
+template <class Job, class Quick>
+__device__ void finish_chunk(const Job& job, const block_lines& lines, int line, const Quick& quick,
+                             const acc_t<Quick>& acc) {
+  if (job.partials == nullptr) {
+    job.store_result(lines.first + line, quick.result(acc));
+  } else {
+    gpu::publish(job.partials[lines.chunk * job.lines.count + lines.first + line], quick.widen(acc));
+  }
 }
 
 /// Warps redo, with the fold itself, the lines for which its quick fold has `failed`. Only leaders, whose threads have
 /// the numbers of their lines, can fail. All lanes call.
-template <class Fold, class Items, int MaxAxes, class Out>
-__device__ void redo_lines(const lines_job<Fold, Items, MaxAxes, Out>& job, const block_lines& lines, bool failed) {
-  const std::int64_t stride = job.lines.along.stride;
+template <class Fold, class Items, class Lines, class Out>
+__device__ void redo_lines(const lines_job<Fold, Items, Lines, Out>& job, const block_lines& lines, bool failed) {
   WARPFOLD_UNROLL_BY(1)
   for (unsigned left = __ballot_sync(gpu::all_lanes, failed); left != 0; left &= left - 1) {
     const int line = gpu::warp_rank() * gpu::warp_size + lowest_bit(left);
-    const line_iterator<Items> items{job.items, job.lines.starts.offset_of(lines.first + line), stride};
-    const auto acc = reduce_plainly<tile_size::lean>(job.fold, items + lines.begin, lines.length, lines.begin);
-    if (gpu::lane() != 0) continue;
-    if (job.partials == nullptr) {
-      job.store_result(lines.first + line, result_from(job.fold, acc));
-    } else {
-      gpu::publish(partial_of(job, lines, line), acc);
-    }
+    const line_iterator<side::in_kernel, Items, Lines> items{start_of_line(job.items, job.lines, lines.first + line),
+                                                             &job.lines, lines.begin};
+    const auto acc = reduce_plainly<tile_size::lean>(job.fold, items, lines.length, lines.begin);
+    if (gpu::lane() == 0) finish_chunk(job, lines, line, plain_quick<Fold>(job.fold), acc);
   }
 }
 
 inline namespace WARPFOLD_ABI {
 
-template <class Fold, class Items, int MaxAxes, class Out>
+template <class Fold, class Items, class Lines, class Out>
 __global__ void __launch_bounds__(gpu::tuning::line_threads, resident_line_blocks<Fold, Items>())
-    reduce_lines_by_teams(lines_job<Fold, Items, MaxAxes, Out> job, line_tiling tiling) {
+    reduce_lines_by_teams(lines_job<Fold, Items, Lines, Out> job, line_tiling tiling) {
   const block_lines lines = lines_of_block(tiling, static_cast<int>(blockIdx.x));
   const team_place me = place_in_team(tiling, lines);
-  const std::int64_t offset = job.lines.starts.offset_of(lines.first) + lines.begin * tiling.along.stride;
+  tile_stage stage(job, tiling, lines);
   gpu::await_earlier_kernels();
 
   const auto quick = quick_of(job.fold, lines.begin);
   cell<acc_t<quick_t<Fold>>> acc;
-  reduce_tiles(quick, job.items, offset, tiling, lines, me, acc);
+  reduce_tiles(quick, stage, tiling, lines, me, acc);
 
   const bool failed = me.member == 0 && !holds_for(quick, acc.value);
-  if (me.member == 0 && !failed) {
-    if (job.partials == nullptr) {
-      job.store_result(lines.first + me.line, quick.result(acc.value));
-    } else {
-      gpu::publish(partial_of(job, lines, me.line), quick.widen(acc.value));
-    }
-  }
+  if (me.member == 0 && !failed) finish_chunk(job, lines, me.line, quick, acc.value);
   if constexpr (quick_t<Fold>::can_fail) redo_lines(job, lines, failed);
 }
 
