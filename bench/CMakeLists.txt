@@ -14,7 +14,7 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cu)
 add_executable(warpfold_bench ${sources})
-target_link_libraries(warpfold_bench PRIVATE warpfold_bench_support)
+target_link_libraries(warpfold_bench PRIVATE warpfold_bench_support CUDA::cublas)
 
 # The warp and block calls must not spill registers. In CI, warnings are errors.
 set_source_files_properties(scopes.cu PROPERTIES COMPILE_OPTIONS "-Xptxas=--warn-on-spills")

@@ -35,6 +35,7 @@ CHART = {
 }
 
 ITEM_BYTES = {"float": 4, "double": 8, "bf16": 2, "uint8": 1, "int32": 4, "int64": 8}
+ITEM_BYTES |= {"fp8": 1, "int128": 16, "complex": 8, "float3": 12, "moments": 24}
 FAMILIES = ["whole", "by key", "segments", "rows", "columns"]
 # These cells are bound by arithmetic, not by memory, so the summary gives them lines of their own.
 COSTLY = [("float", "exact_sum"), ("double", "exact_sum"), ("double", "logsumexp")]

@@ -9,6 +9,7 @@
 #include <string>
 #include <warpfold/device/reduce.cuh>
 #include <warpfold/device/reduce_axis.cuh>
+#include <warpfold/device/reduce_by_key.cuh>
 #include <warpfold/device/reduce_segments.cuh>
 #include <warpfold/reducers.hpp>
 
@@ -85,29 +86,75 @@ void add_histogram(const std::string& how, Reducer reducer) {
   });
 }
 
-struct every_4096th {
-  __device__ int operator()(std::int64_t i) const { return static_cast<int>(i * 4096); }
+constexpr int groups = 1024;
+constexpr int group_items = 4096;
+
+struct group_start {
+  __device__ int operator()(std::int64_t group) const { return static_cast<int>(group * group_items); }
 };
 
+struct group_of_item {
+  __device__ int operator()(std::int64_t item) const { return static_cast<int>(item / group_items); }
+};
+
+/// The inputs and outputs of 4 Mi items in equal groups, for any shape.
 template <int Bins>
-void add_segment_histograms() {
-  add_row("wide/ordered, 4 Mi items in segments of 4096/" + std::to_string(4 * Bins), [](benchmark::State& state) {
-    using counts = typename histogram<Bins>::counts;
-    constexpr int segments = 1024;
-    const buffer<int> in(std::int64_t{segments} * 4096, random_bin{Bins});
-    const buffer<int> offsets(segments + 1, every_4096th{});
-    const buffer<counts> out(segments);
-    const auto last_is_right = [&] {
-      const counts got = out.at(segments - 1);
-      const counts want =
-          wf::device::reduce(wf::range(in.begin() + (in.size() - 4096), 4096), histogram<Bins>{}, stream());
-      return std::memcmp(&got, &want, sizeof(counts)) == 0;
+struct grouped {
+  using counts = typename histogram<Bins>::counts;
+
+  buffer<int> in{groups * group_items, random_bin{Bins}};
+  buffer<int> offsets{groups + 1, group_start{}};
+  buffer<int> keys{groups * group_items, group_of_item{}};
+  buffer<int> out_keys{groups};
+  buffer<int> out_count{1};
+  buffer<counts> out{groups};
+
+  /// Whether the result of `group` counts the items from `first`, `step` apart.
+  [[nodiscard]] bool is_right(int group, int first, int step) const {
+    counts want{};
+    for (int i = first; i < first + group_items * step; i += step) ++want.at[hash(i) % Bins];
+    const counts got = out.at(group);
+    return std::memcmp(&got, &want, sizeof(counts)) == 0;
+  }
+};
+
+enum class shape : std::uint8_t { segments, runs, rows, columns, short_call };
+
+template <shape Shape, int Bins>
+void add_shape(const std::string& name) {
+  add_row("wide shapes/" + name + "/" + std::to_string(4 * Bins), [](benchmark::State& state) {
+    constexpr bool is_columns = Shape == shape::columns;
+    constexpr int last = Shape == shape::short_call ? 0 : groups - 1;
+    const grouped<Bins> data;
+    const histogram<Bins> op;
+    const auto enqueue = [&] {
+      if constexpr (Shape == shape::segments) {
+        wf::device::reduce_segments(data.in, data.offsets, data.out, op, stream());
+      } else if constexpr (Shape == shape::runs) {
+        wf::device::reduce_by_key_into(data.keys, data.in, data.out_keys, data.out, data.out_count.begin(), op,
+                                       stream());
+      } else if constexpr (Shape == shape::short_call) {
+        wf::device::reduce_into(wf::range(data.in.begin(), group_items), data.out.begin(), op, stream());
+      } else {
+        const cuda::std::mdspan<const int, cuda::std::dextents<int, 2>> matrix(
+            data.in.begin(), is_columns ? group_items : groups, is_columns ? groups : group_items);
+        wf::device::reduce_axis(matrix, is_columns ? 0 : 1, data.out, op, stream());
+      }
     };
-    compare(state, {static_cast<double>(in.bytes()),
-                    [&] { wf::device::reduce_segments(in, offsets, out, histogram<Bins>{}, stream()); },
-                    {},
-                    last_is_right});
+    compare(state, {0, enqueue, {}, [&] {
+                      return is_columns ? data.is_right(last, last, groups)
+                                        : data.is_right(last, last * group_items, 1);
+                    }});
   });
+}
+
+template <int Bins>
+void add_every_shape() {
+  add_shape<shape::segments, Bins>("segments");
+  add_shape<shape::runs, Bins>("by key");
+  add_shape<shape::rows, Bins>("rows");
+  add_shape<shape::columns, Bins>("columns");
+  add_shape<shape::short_call, Bins>("one group");
 }
 
 template <int... Bins>
@@ -116,9 +163,7 @@ void add_histograms() {
   (add_histogram<Bins>("order_free", wf::order_free(histogram<Bins>{})), ...);
 }
 
-void top_8(benchmark::State& state) {
-  constexpr int rows = 1024;
-  constexpr int width = 128'256;
+void top_8(benchmark::State& state, int rows, int width) {
   const buffer<__nv_bfloat16> in(std::int64_t{rows} * width, random_item<__nv_bfloat16>{});
   const buffer<example::top_8::list> out(rows);
   const cuda::std::mdspan<const __nv_bfloat16, cuda::std::dextents<int, 2>> matrix(in.begin(), rows, width);
@@ -130,6 +175,11 @@ void top_8(benchmark::State& state) {
                   [&] { wf::device::reduce_axis(matrix, 1, out, wf::order_free(example::top_8{}), stream()); },
                   {},
                   has_the_greatest_first});
+}
+
+void add_top_8(int rows, int width) {
+  add_row("top 8/" + std::to_string(rows) + "x" + std::to_string(width),
+          [=](benchmark::State& state) { top_8(state, rows, width); });
 }
 
 void add_layer_norm(int width) {
@@ -150,10 +200,15 @@ void add_layer_norm(int width) {
 
 const rows registered([] {
   add_histograms<8, 16, 17, 32, 64, 128, 256>();
-  add_segment_histograms<16>();
-  add_segment_histograms<256>();
-  add_row("top 8/1024x128256", top_8);
-  for (const int width : {768, 1024, 2048, 4096, 5120, 8192, 16384}) add_layer_norm(width);
+  add_every_shape<16>();
+  add_every_shape<64>();
+  add_shape<shape::segments, 256>("segments");  // Its other shapes take long to compile.
+  add_shape<shape::short_call, 256>("one group");
+  add_top_8(1024, 128'256);
+  add_top_8(32, 128'256);
+  add_top_8(65'536, 256);
+  for (const int width : {768, 1024, 1280, 1536, 2048, 2560, 4096, 5120, 8192, 11'008, 12'288, 16'384})
+    add_layer_norm(width);
 });
 
 }  // namespace

@@ -37,6 +37,8 @@ bool agrees_with_the_cpu(int rows, int width) {
 }  // namespace
 
 int main() {
-  return example::run(
-      [] { return agrees_with_the_cpu(7, 768) && agrees_with_the_cpu(5, 1280) && agrees_with_the_cpu(3, 16'384); });
+  return example::run([] {
+    return agrees_with_the_cpu(2, 40) && agrees_with_the_cpu(7, 768) && agrees_with_the_cpu(5, 1288) &&
+           agrees_with_the_cpu(3, 11'008) && agrees_with_the_cpu(3, 16'384);
+  });
 }

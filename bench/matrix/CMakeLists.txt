@@ -1,7 +1,7 @@
 # The speed matrix. All of it takes many minutes of one core to compile, so a machine that could not run it, such as
 # CI's, builds a sample.
 if(CMAKE_CUDA_ARCHITECTURES_NATIVE MATCHES "^[0-9]")
-  set(items "float;double;bf16;uint8;int32;int64")
+  set(items "float;double;bf16;uint8;int32;int64;others")
   set(reducers "")
 else()
   set(items "bf16")

@@ -11,7 +11,7 @@ struct calls {
 
   template <class Reducer>
   static void enqueue(const call& arguments) {
-    wf::device::reduce_by_key_into(wf::range(arguments.keys, arguments.count), items_of(arguments),
+    wf::device::reduce_by_key_into(wf::range(arguments.keys, arguments.count), items_of<Reducer>(arguments),
                                    wf::range(arguments.out_keys, arguments.groups), results_of<Reducer>(arguments),
                                    arguments.out_count, Reducer{}, stream());
   }

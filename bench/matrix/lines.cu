@@ -12,8 +12,8 @@ struct calls {
 
   template <class Reducer>
   static void enqueue(const call& arguments) {
-    const cuda::std::mdspan<const item, cuda::std::dextents<std::int64_t, 2>> view(
-        static_cast<const item*>(arguments.items), arguments.count / arguments.width, arguments.width);
+    const cuda::std::mdspan<const item_of<Reducer>, cuda::std::dextents<std::int64_t, 2>> view(
+        items_of<Reducer>(arguments).begin(), arguments.count / arguments.width, arguments.width);
     wf::device::reduce_axis(view, arguments.axis, results_of<Reducer>(arguments), Reducer{}, stream());
   }
 };

@@ -1,14 +1,16 @@
 // The item types and reducers of the speed matrix. A family's file is compiled once for each item type:
 //
-//   -DMATRIX_ITEM=float          float, double, bf16, uint8, int32 or int64
+//   -DMATRIX_ITEM=float          float, double, bf16, uint8, int32, int64, or others for the less usual ones
 //   -DMATRIX_REDUCERS=sum+max    optional: only these, by their names in `add_family`
 #pragma once
 
 #include <cuda_bf16.h>
+#include <cuda_fp8.h>
 
 #include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <cuda/std/complex>
 #include <cuda/std/tuple>
 #include <string_view>
 #include <type_traits>
@@ -39,12 +41,30 @@ using bf16 = __nv_bfloat16;
 using uint8 = std::uint8_t;
 using int32 = std::int32_t;
 using int64 = std::int64_t;
+using others = float;  // Their reducers name their own items.
 using item = MATRIX_ITEM;
 
+/// `Reducer` on another type than `item`.
+template <class Item, class Reducer>
+struct on : Reducer {};
+
+template <class Reducer>
+item item_for(const Reducer&);
+template <class Item, class Reducer>
+Item item_for(const on<Item, Reducer>&);
+template <class Reducer>
+using item_of = decltype(item_for(Reducer{}));
+
 /// Floats lie in [-1, 1) and use all their bits. Integers have up to 32 random bits.
-template <class T = item>
+template <class T>
 __host__ __device__ T item_at(std::int64_t i) {
-  if constexpr (std::is_integral_v<T>) {
+  if constexpr (std::is_same_v<T, float3>) {
+    return {item_at<float>(3 * i), item_at<float>(3 * i + 1), item_at<float>(3 * i + 2)};
+  } else if constexpr (std::is_same_v<T, cuda::std::complex<float>>) {
+    return {item_at<float>(2 * i), item_at<float>(2 * i + 1)};
+  } else if constexpr (std::is_same_v<T, wf::sample_moments>) {
+    return {2 + hash(i) % 1000, item_at<double>(i), uniform(~i)};
+  } else if constexpr (std::is_integral_v<T> || std::is_same_v<T, __int128_t>) {
     return static_cast<T>(static_cast<std::int32_t>(hash(i)));
   } else if constexpr (std::is_same_v<T, double>) {
     return static_cast<double>(static_cast<std::int64_t>(std::uint64_t{hash(i)} << 32 | hash(~i))) * 0x1p-63;
@@ -53,8 +73,9 @@ __host__ __device__ T item_at(std::int64_t i) {
   }
 }
 
+template <class T>
 struct make_item {
-  __device__ item operator()(std::int64_t i) const { return item_at(i); }
+  __device__ T operator()(std::int64_t i) const { return item_at<T>(i); }
 };
 
 /// What a user would compute in.
@@ -114,12 +135,13 @@ bool same_bits(const cuda::std::tuple<A, B, C>& a, const cuda::std::tuple<A, B, 
 }
 
 template <class Reducer>
-using result_of = wf::reduce_result_t<Reducer, item>;
+using result_of = wf::reduce_result_t<Reducer, item_of<Reducer>>;
 
 template <class Reducer>
 bool is_right(const void* result, const group& members, std::int64_t first_index) {
-  std::vector<item> items(static_cast<std::size_t>(members.length));
-  for (std::int64_t i = 0; i < members.length; ++i) items[i] = item_at(members.first + i * members.step);
+  std::vector<item_of<Reducer>> items(static_cast<std::size_t>(members.length));
+  for (std::int64_t i = 0; i < members.length; ++i)
+    items[i] = item_at<item_of<Reducer>>(members.first + i * members.step);
   const auto expected = wf::host::reduce(items, Reducer{});
   auto ours = expected;
   std::memcpy(static_cast<void*>(&ours), result, sizeof(ours));
@@ -130,8 +152,9 @@ bool is_right(const void* result, const group& members, std::int64_t first_index
   }
 }
 
-[[maybe_unused]] auto items_of(const call& arguments) {
-  return wf::range(static_cast<const item*>(arguments.items), arguments.count);
+template <class Reducer>
+auto items_of(const call& arguments) {
+  return wf::range(static_cast<const item_of<Reducer>*>(arguments.items), arguments.count);
 }
 
 template <class Reducer>
@@ -160,9 +183,33 @@ void add_reducer([[maybe_unused]] std::vector<typed_reducer>& reducers, [[maybe_
   }
 }
 
-/// `Family::enqueue<Reducer>(call)` makes the call of the shapes `Family::shapes`.
+template <class Item>
+item_type type_named(const char* name) {
+  const auto fill = [](void* items, std::int64_t count) {
+    for_each(count, assign_made<Item, make_item<Item>>{static_cast<Item*>(items), {}});
+  };
+  return {name, sizeof(Item), fill};
+}
+
+/// Each of the less usual items has only the reducer that it is there for, which keeps the build short.
+template <class Family, class Item, bool Chosen, class Reducer>
+void add_other_item(const char* type, const char* name, const Reducer& /*reducer*/) {
+  std::vector<typed_reducer> one;
+  add_reducer<Family, Chosen>(one, name, on<Item, Reducer>{});
+  add_cells(Family::shapes, type_named<Item>(type), one);
+}
+
 template <class Family>
-void add_family() {
+void add_other_items() {
+  add_other_item<Family, __nv_fp8_e4m3, is_chosen("sum")>("fp8", "sum", wf::sum{});
+  add_other_item<Family, __int128_t, is_chosen("sum")>("int128", "sum", wf::sum{});
+  add_other_item<Family, cuda::std::complex<float>, is_chosen("mean")>("complex", "mean", wf::mean{});
+  add_other_item<Family, float3, is_chosen("minmax")>("float3", "minmax", wf::elementwise(wf::minmax{}));
+  add_other_item<Family, wf::sample_moments, is_chosen("moments")>("moments", "moments", wf::moments{});
+}
+
+template <class Family>
+void add_usual_item() {
   constexpr bool is_float = !std::is_integral_v<item>;
   std::vector<typed_reducer> all;
   add_reducer<Family, is_chosen("sum")>(all, "sum", wf::sum{});
@@ -176,11 +223,19 @@ void add_family() {
   add_reducer<Family, is_chosen("user")>(all, "user", price_bar{});
   add_reducer<Family, is_chosen("logsumexp") && is_float>(all, "logsumexp", wf::logsumexp{});
   add_reducer<Family, is_chosen("exact_sum") && is_float && sizeof(item) >= 4>(all, "exact_sum", wf::exact_sum{});
+  add_reducer<Family, is_chosen("norm") && is_float>(all, "norm", wf::norm{});
+  add_reducer<Family, is_chosen("abs_max") && sizeof(item) <= 2>(all, "abs_max", wf::abs_max{});
+  add_cells(Family::shapes, type_named<item>(MATRIX_TEXT_OF(MATRIX_ITEM)), all);
+}
 
-  const auto fill = [](void* items, std::int64_t count) {
-    for_each(count, assign_made<item, make_item>{static_cast<item*>(items), {}});
-  };
-  add_cells(Family::shapes, {MATRIX_TEXT_OF(MATRIX_ITEM), sizeof(item), fill}, all);
+/// `Family::enqueue<Reducer>(call)` makes the call of the shapes `Family::shapes`.
+template <class Family>
+void add_family() {
+  if constexpr (std::string_view(MATRIX_TEXT_OF(MATRIX_ITEM)) == "others") {
+    add_other_items<Family>();
+  } else {
+    add_usual_item<Family>();
+  }
 }
 
 }  // namespace

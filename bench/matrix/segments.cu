@@ -11,7 +11,7 @@ struct calls {
 
   template <class Reducer>
   static void enqueue(const call& arguments) {
-    wf::device::reduce_segments(items_of(arguments), wf::range(arguments.offsets, arguments.groups + 1),
+    wf::device::reduce_segments(items_of<Reducer>(arguments), wf::range(arguments.offsets, arguments.groups + 1),
                                 results_of<Reducer>(arguments), Reducer{}, stream());
   }
 };

@@ -11,8 +11,8 @@ struct calls {
 
   template <class Reducer>
   static void enqueue(const call& arguments) {
-    wf::device::reduce_into(items_of(arguments), static_cast<result_of<Reducer>*>(arguments.results), Reducer{},
-                            stream());
+    wf::device::reduce_into(items_of<Reducer>(arguments), static_cast<result_of<Reducer>*>(arguments.results),
+                            Reducer{}, stream());
   }
 };
 

@@ -50,6 +50,23 @@ TEST(Statistics, HaveTheHostsBitsAtEveryLength) {
   }
 }
 
+template <class T, class Reducer>
+void expect_the_hosts_bits(const std::vector<T>& x, const Reducer& reducer) {
+  EXPECT_TRUE(same_bits(wf::device::reduce(device_array<T>(x), reducer), wf::host::reduce(x, reducer)));
+}
+
+TEST(Statistics, NormKeepsSubnormalItems) {
+  expect_the_hosts_bits(scattered<float>(5001, least_exponent<float>, -130), wf::norm{});
+  expect_the_hosts_bits(scattered<double>(5001, least_exponent<double>, -1020), wf::norm{});
+}
+
+TEST(Statistics, MomentsOf128BitIntegersHaveTheHostsBits) {
+  for (const int shift : {0, 50, 95}) {
+    const auto item = [&](std::int64_t i) { return (__int128_t{hash(i)} << shift) - (__int128_t{1} << 126) + i; };
+    expect_the_hosts_bits(generate(5001, item), wf::moments{});
+  }
+}
+
 TEST(StatisticsQuick, KeepInfinitiesAndNan) {
   constexpr float inf = std::numeric_limits<float>::infinity();
   const auto with = [](float filler, float item) {

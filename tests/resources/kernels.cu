@@ -49,6 +49,13 @@ __global__ void user_grid(const Item* in, int n, result<Reducer, Item>* out,
   wf::grid::reduce_into(mine, out, Reducer{}, scratch);
 }
 
+template <class Reducer, class Item, int N>
+__global__ void user_arrays(const Item* in, int n, result<Reducer, Item>* out) {
+  Item mine[N];
+  for (int i = 0; i < N; ++i) mine[i] = in[threadIdx.x * N + i];
+  ::new (out + threadIdx.x) auto(wf::block::reduce(mine, Reducer{}, n));
+}
+
 template <class Reducer, class Item>
 void use_in_kernels(const void** kernels) {
   *kernels++ = reinterpret_cast<const void*>(user_threads<Reducer, Item>);
@@ -96,6 +103,12 @@ void use_in_kernels(const void** kernels) {
   use_in_kernels<wf::exact_sum, float>(kernels + 20);
   use_in_kernels<wf::exact_sum, __nv_bfloat16>(kernels + 24);
   use_in_kernels<multiply, matrix>(kernels + 28);
+  use_in_kernels<wf::norm, double>(kernels + 32);
+  use_in_kernels<decltype(wf::elementwise(wf::minmax{})), float3>(kernels + 36);
+  use_in_kernels<wf::mean, __int128_t>(kernels + 40);
+  use_in_kernels<wf::moments, wf::sample_moments>(kernels + 44);
+  kernels[48] = reinterpret_cast<const void*>(user_arrays<wf::moments, __nv_bfloat16, 16>);
+  kernels[49] = reinterpret_cast<const void*>(user_arrays<wf::norm, float, 7>);
 }
 
 /// These take more registers, but no more stack.

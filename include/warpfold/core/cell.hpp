@@ -76,13 +76,36 @@ struct __attribute__((aligned(Bytes), may_alias)) raw_word {
   part parts[Bytes / sizeof(part)];
 };
 
-/// The `To` that starts with the bytes of `from`. Further bytes are zero.
+/// Whether `T` is a 128-bit integer, or an instance of a template on one.
+template <class T>
+inline constexpr bool has_128_bit_integer = is_128_bit_integer<T>;
+template <template <class...> class Template, class... T>
+inline constexpr bool has_128_bit_integer<Template<T...>> = (has_128_bit_integer<T> || ...);
+
+/// The `To` that starts with the `Bytes` at `from`. Further bytes are zero.
+template <class To, std::size_t Bytes = sizeof(To)>
+WARPFOLD_HOST_DEVICE To from_memory(const void* from) {
+  cell<To> to;
+  ::memcpy(static_cast<void*>(&to.value), from, Bytes);
+#if defined(__CUDA_ARCH__) && defined(WARPFOLD_HAS_INT128)
+  if constexpr (has_128_bit_integer<To> && alignof(To) == 16) {
+    // nvcc would put narrower words together in local memory, so that is spelt out.
+    WARPFOLD_UNROLL
+    for (std::size_t at = 0; at < sizeof(To); at += 16) {
+      std::uint64_t halves[2];
+      ::memcpy(halves, to.bytes + at, 16);
+      const __uint128_t whole = __uint128_t{halves[1]} << 64 | halves[0];
+      ::memcpy(to.bytes + at, &whole, 16);
+    }
+  }
+#endif
+  return to.value;
+}
+
+/// The same for the bytes of a value.
 template <class To, class From>
 WARPFOLD_HOST_DEVICE To from_bytes(const From& from) {
-  cell<To> to;
-  ::memcpy(static_cast<void*>(&to.value), static_cast<const void*>(&from),
-           sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From));
-  return to.value;
+  return from_memory<To, (sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From))>(&from);
 }
 
 }  // namespace warpfold::detail

@@ -21,6 +21,10 @@
 #define WARPFOLD_RTC_DEVICE
 #endif
 
+#if defined(__CUDACC_RTC__) ? defined(__CUDACC_RTC_INT128__) : defined(__SIZEOF_INT128__)
+#define WARPFOLD_HAS_INT128
+#endif
+
 #define WARPFOLD_PRAGMA(text) _Pragma(#text)
 
 // Precedes a `__host__ __device__` template whose instances may call code that exists on one side only.

@@ -30,7 +30,7 @@ struct integer_twins {
   using without_sign = std::make_unsigned_t<T>;
 };
 
-#if defined(__CUDACC_RTC__) ? defined(__CUDACC_RTC_INT128__) : defined(__SIZEOF_INT128__)
+#ifdef WARPFOLD_HAS_INT128
 template <>
 inline constexpr bool is_128_bit_integer<__int128_t> = true;
 template <>

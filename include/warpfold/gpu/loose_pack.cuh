@@ -58,11 +58,7 @@ class loose_pack {
     }
   }
 
-  __device__ item_type operator[](int i) const {
-    detail::cell<item_type> item;
-    ::memcpy(static_cast<void*>(&item.value), byte(i * item_bytes), item_bytes);
-    return item.value;
-  }
+  __device__ item_type operator[](int i) const { return detail::from_memory<item_type>(byte(i * item_bytes)); }
 
   __device__ loose_pack<Iterator, N / 2> half(bool upper) const {
     loose_pack<Iterator, N / 2> halves[2];
@@ -173,6 +169,44 @@ class loose_pack<zip_iterator<Columns...>, N> {
   }
 };
 
+/// The `N` items around `items[last]`, still in memory. Each subtree is loaded from where it lies, so nothing has to be
+/// moved into place.
+template <class Iterator, int N>
+struct unloaded_pack {
+  const Iterator& items;
+  int last;
+
+  __device__ detail::value_t<Iterator> operator[](int i) const {
+    return detail::read<detail::side::in_kernel>(items, (last & -N) + i);
+  }
+  __device__ unloaded_pack<Iterator, N / 2> half(bool /*upper*/) const { return {items, last}; }
+};
+
+/// Something that gives the items of the pack's lower half, if they are `wanted`.
+template <class Pack>
+__device__ const Pack& lower_half(const Pack& pack, bool /*wanted*/) {
+  return pack;
+}
+
+/// Unlike a `cell`, this is not zeroed.
+template <class Iterator, int N>
+union loaded_half {
+  detail::value_t<Iterator> at[N / 2];
+
+  __device__ loaded_half(const unloaded_pack<Iterator, N>& pack, bool wanted) {
+    if (!wanted) return;
+    const Iterator from = as_base(pack.items + (pack.last & -N));
+    WARPFOLD_UNROLL
+    for (int i = 0; i < N / 2; ++i) detail::overwrite(at[i], detail::read<detail::side::in_kernel>(from, i));
+  }
+  __device__ const detail::value_t<Iterator>& operator[](int i) const { return at[i]; }
+};
+
+template <class Iterator, int N>
+__device__ loaded_half<Iterator, N> lower_half(const unloaded_pack<Iterator, N>& pack, bool wanted) {
+  return {pack, wanted};
+}
+
 }  // namespace warpfold::gpu
 
 namespace warpfold::detail {
@@ -190,9 +224,10 @@ __device__ acc_t<Fold> reduce_loose_pack(const Fold& fold, const Pack<Items, N>&
     return fold.lift(pack[0], index);
   } else {
     const bool has_left = (last & N / 2) != 0;
+    const auto& left = gpu::lower_half(pack, has_left);  // All loads are issued before any item is used.
     acc_t<Fold> acc = reduce_loose_pack(fold, pack.half(has_left), last, index + (last & N / 2));
     if (has_left) {
-      overwrite(acc, fold(full_tree<N / 2>(fold, [&](int i) { return fold.lift(pack[i], index + i); }), acc));
+      overwrite(acc, fold(full_tree<N / 2>(fold, [&](int i) { return fold.lift(left[i], index + i); }), acc));
     }
     return acc;
   }

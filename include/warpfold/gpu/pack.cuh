@@ -113,8 +113,7 @@ struct pack<Iterator, N, true> {
     if constexpr (sizeof(loaded) <= 2 && bytes % 4 == 0) {
       item = detail::from_bytes<loaded>(words[i * sizeof(loaded) / 4] >> (i * sizeof(loaded) % 4 * 8));
     } else {
-      ::memcpy(static_cast<void*>(&item.value), reinterpret_cast<const unsigned char*>(words) + i * sizeof(loaded),
-               sizeof(loaded));
+      item = detail::from_memory<loaded>(reinterpret_cast<const unsigned char*>(words) + i * sizeof(loaded));
     }
     return from.item(item.value);
   }

@@ -1,6 +1,7 @@
 // A block reduces a stretch of an order-free fold by adding its items to accumulators in shared memory.
 #pragma once
 
+#include <warpfold/block/detail/wide.cuh>
 #include <warpfold/core/bits.hpp>
 #include <warpfold/core/cell.hpp>
 #include <warpfold/core/fold.hpp>
@@ -22,8 +23,9 @@ inline constexpr bool gathers_in_slots =
                    : std::is_same_v<typename Fold::item_type, acc_t<Fold>> &&
                          sizeof(acc_t<Fold>) > gpu::tuning::max_shuffled_partial_bytes);
 
+/// Whether the block's accumulators are in shared memory, in any of these ways or for the ordered tree.
 template <class Fold>
-inline constexpr bool gathers = Fold::has_gatherer || gathers_in_slots<Fold>;
+inline constexpr bool gathers = Fold::has_gatherer || gathers_in_slots<Fold> || joins_in_slots<Fold>;
 
 /// Lanes that gather hold no accumulators, and do so much for each item that guards cost them nothing.
 template <class Items>
@@ -31,24 +33,13 @@ struct gather_shape : tile_shape<basic_fold<value_t<Items>, char>, Items> {
   static constexpr bool is_specialised = false;
 };
 
-/// An accumulator for each thread. They lie an odd number of words apart, or of their alignment, and so in all banks.
-template <class Acc>
-struct thread_slots {
-  static constexpr std::size_t unit = larger(alignof(Acc), std::size_t{4});
-  static constexpr std::size_t stride = (ceil_div(sizeof(Acc), unit) | 1) * unit;
-  static constexpr int count = gpu::tuning::slot_threads(stride);
-
-  alignas(unit) unsigned char bytes[count * stride];
-
-  __device__ cell<Acc>& operator[](int thread) { return *reinterpret_cast<cell<Acc>*>(bytes + thread * stride); }
-};
-
 template <class Fold, class Items>
 __device__ const acc_t<Fold>& gather_in_slots(const Fold& fold, const Items& items, std::int64_t n,
                                               std::int64_t index) {
-  __shared__ thread_slots<acc_t<Fold>> slots;
+  constexpr int count = gpu::tuning::slot_threads(sizeof(acc_t<Fold>));
+  __shared__ thread_slots<acc_t<Fold>, count, 4> slots;
   const int rank = gpu::thread_rank();
-  const int threads = smaller(gpu::block_size(), slots.count);
+  const int threads = smaller(gpu::block_size(), count);
   dealt_items<Fold> taker{fold, slots[rank < threads ? rank : 0]};
   int holders = deal_items<gather_shape<Items>>(items, n, index, gpu::warp_rank(), threads / gpu::warp_size, taker);
   WARPFOLD_UNROLL_BY(1)
@@ -101,6 +92,8 @@ template <class Fold, class Items>
 __device__ const acc_t<Fold>& gather_stretch(const Fold& fold, const Items& items, std::int64_t n, std::int64_t index) {
   if constexpr (Fold::has_gatherer) {
     return gather_by_fold(fold, items, n, index);
+  } else if constexpr (joins_in_slots<Fold>) {
+    return join_in_slots(fold, items, n, index);
   } else {
     return gather_in_slots(fold, items, n, index);
   }

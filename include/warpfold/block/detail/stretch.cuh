@@ -14,15 +14,18 @@ namespace warpfold::detail {
 
 /// The tiles of `block_reduce_stretch`.
 template <class Fold, class Items>
-using block_tile_shape = std::conditional_t<gathers<Fold>, gather_shape<Items>, tile_shape<first_fold_t<Fold>, Items>>;
+using block_tile_shape = std::conditional_t<gathers<Fold> && !joins_in_slots<Fold>, gather_shape<Items>,
+                                            tile_shape<first_fold_t<Fold>, Items>>;
 
 /// The largest block that may call `block_reduce_stretch` with full tiles, and has the registers for it.
 template <class Fold, class Items>
 WARPFOLD_HOST_DEVICE constexpr int max_stretch_threads() {
   if constexpr (Fold::has_gatherer) {
     return Fold::gatherer_type::max_threads;
+  } else if constexpr (joins_in_slots<Fold>) {
+    return gpu::warp_size;
   } else if constexpr (gathers<Fold>) {
-    return thread_slots<acc_t<Fold>>::count;
+    return gpu::tuning::slot_threads(sizeof(acc_t<Fold>));
   } else {
     return gpu::tuning::lone_block_threads(sizeof(value_t<Items>), sizeof(acc_t<first_fold_t<Fold>>),
                                            sizeof(acc_t<Fold>));

@@ -83,6 +83,10 @@ WARPFOLD_HOST_DEVICE constexpr int chunk_blocks(int threads, std::size_t acc_byt
   return held_bytes <= 120 ? 4 : (held_bytes <= 384 ? 3 : 2);
 }
 
+/// Beyond this size, an ordered tree joins its lanes in shared memory. A join by shuffles holds both operands in
+/// registers, and moves one word an instruction where shared memory moves four.
+inline constexpr std::size_t max_shuffled_bytes = 128;
+
 /// An order-free accumulator goes to shared memory beyond these sizes: if it has an `add`, and if it is its own item.
 inline constexpr std::size_t max_unindexed_bytes = 8;
 inline constexpr std::size_t max_shuffled_partial_bytes = 128;
@@ -107,6 +111,9 @@ WARPFOLD_HOST_DEVICE constexpr int max_chunks_log2(std::size_t item_bytes, std::
 
 /// The same for accumulators in shared memory, which are dear to join and to set up.
 inline constexpr int max_slot_chunks_log2 = tiny ? 5 : 11;
+
+/// The same for an ordered tree there. Its blocks are one warp, so they are cheap to start and slow to end.
+inline constexpr int max_warp_chunks_log2 = tiny ? 5 : 13;
 
 /// Up to this many chunks, the last block to finish joins the partials, which saves a launch. A ticket keeps a block
 /// for a trip to the L2 cache, which costs bandwidth once other blocks wait for its place.

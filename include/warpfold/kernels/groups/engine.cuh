@@ -43,34 +43,6 @@ namespace warpfold::detail {
 inline constexpr int no_group = -1;
 inline constexpr int left_to_caller = 1 << 30;
 
-/// The tree over `items[0]` to `items[last]`, for `last` below `N`. As in `reduce_loose_pack`, each set bit of `last`
-/// stands for a whole subtree. Here each subtree is loaded from where it lies, so nothing has to be moved into place.
-template <int N, class Fold, class Items>
-__device__ acc_t<Fold> reduce_few(const Fold& fold, const Items& items, int last, std::int64_t index) {
-  const int first = last & -N;
-  if constexpr (N == 1) {
-    return fold.lift(read<side::in_kernel>(items, first), index + first);
-  } else {
-    // Unlike a `cell`, this is not zeroed. All loads are issued before any item is used.
-    union subtree_items {
-      value_t<Items> at[N / 2];
-      __device__ subtree_items() {}  // NOLINT(modernize-use-equals-default)
-    } left;
-    const bool has_left = (last & N / 2) != 0;
-    if (has_left) {
-      const Items from = gpu::as_base(items + first);
-      WARPFOLD_UNROLL
-      for (int i = 0; i < N / 2; ++i) overwrite(left.at[i], read<side::in_kernel>(from, i));
-    }
-    acc_t<Fold> acc = reduce_few<N / 2>(fold, items, last, index);
-    if (has_left) {
-      overwrite(acc,
-                fold(full_tree<N / 2>(fold, [&](int i) { return fold.lift(left.at[i], index + first + i); }), acc));
-    }
-    return acc;
-  }
-}
-
 /// Stores the result of group `k`, or leaves the group to the caller if `quick` has failed.
 template <class List, class Quick, class Queue>
 __device__ void finish_group(const List& list, int k, const Quick& quick, const acc_t<Quick>& acc,
@@ -143,7 +115,8 @@ __device__ void reduce_in_lane(const Fold& fold, const List& list, int k, const 
   if (Fold::reads_items && list.reaches(group.begin + ahead)) gpu::prefetch_line(items, ahead);
   const std::int64_t first_index = list.first_index(group.begin);
   const auto quick = quick_of(fold, first_index);
-  finish_group(list, k, quick, reduce_few<N>(quick, items, group.length - 1, first_index), queue);
+  const gpu::unloaded_pack<std::decay_t<decltype(items)>, N> pack{items, group.length - 1};
+  finish_group(list, k, quick, reduce_loose_pack(quick, pack, pack.last, first_index), queue);
 }
 
 /// The lanes that pass `wanted` put their groups in the queue, or leave them to the caller. All lanes call.

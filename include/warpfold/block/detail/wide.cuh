@@ -1,0 +1,143 @@
+// One warp builds the ordered tree in shared memory, for accumulators of which only a few fit in a lane's registers.
+#pragma once
+
+#include <warpfold/core/access.hpp>
+#include <warpfold/core/bits.hpp>
+#include <warpfold/core/cell.hpp>
+#include <warpfold/core/fold.hpp>
+#include <warpfold/core/std.hpp>
+#include <warpfold/core/tree.hpp>
+#include <warpfold/gpu/lanes.cuh>
+#include <warpfold/gpu/pack.cuh>
+#include <warpfold/gpu/tuning/whole.hpp>
+#include <warpfold/warp/detail/stretch.cuh>
+
+namespace warpfold::detail {
+
+/// An accumulator for each of `Count` threads. They lie an odd number of `Unit`s apart, and so in all banks.
+template <class Acc, int Count, std::size_t Unit>
+struct thread_slots {
+  static constexpr std::size_t unit = larger(alignof(Acc), Unit);
+  static constexpr std::size_t stride = (ceil_div(sizeof(Acc), unit) | 1) * unit;
+
+  alignas(unit) unsigned char bytes[Count * stride];
+
+  __device__ cell<Acc>& operator[](int thread) { return *reinterpret_cast<cell<Acc>*>(bytes + thread * stride); }
+};
+
+/// One set for all of a kernel's folds with this accumulator, since two might not fit.
+template <class Acc>
+__device__ thread_slots<Acc, gpu::warp_size, gpu::widest_load>& lane_slots() {
+  __shared__ thread_slots<Acc, gpu::warp_size, gpu::widest_load> slots;
+  return slots;
+}
+
+template <class Fold>
+inline constexpr bool joins_in_slots =
+    !Fold::order_free && sizeof(acc_t<first_fold_t<Fold>>) > gpu::tuning::max_shuffled_bytes;
+
+/// The levels of a `subtree_stack` whose accumulators are in shared memory. Each lane keeps every 32nd word of each
+/// level in its local memory. All 32 lanes call.
+template <class Acc>
+struct spread_levels {
+  using word = raw_word<4>;
+  static constexpr int words = gpu::words<Acc>::count;
+  static constexpr int words_a_lane = ceil_div(words, gpu::warp_size);
+
+  using storage = word[32][words_a_lane];
+
+  /// It lies apart, so that nothing else moves to local memory with it.
+  storage& held;
+  /// A slot that is free between the rounds.
+  Acc& spare;
+
+  __device__ void put(int level, const Acc& acc) const {
+    for_my_words([&](int mine, int at) { held[level][mine] = reinterpret_cast<const word*>(&acc)[at]; });
+  }
+
+  template <class Fold>
+  __device__ void join(const Fold& fold, int level, Acc& acc) const {
+    for_my_words([&](int mine, int at) { reinterpret_cast<word*>(&spare)[at] = held[level][mine]; });
+    if (gpu::lane() == 0) overwrite(acc, fold(spare, acc));
+    __syncwarp();  // The join is there.
+  }
+
+ private:
+  template <class Copy>
+  static __device__ void for_my_words(const Copy& copy) {
+    WARPFOLD_UNROLL
+    for (int mine = 0; mine < words_a_lane; ++mine) {
+      const int at = mine * gpu::warp_size + gpu::lane();
+      if (at < words) copy(mine, at);
+    }
+    __syncwarp();  // All words are copied.
+  }
+};
+
+/// The tree over a lane's one or two packs, in its `slot`. The first waits there, and so takes no registers.
+template <class Shape, class Fold, class Items>
+__device__ void reduce_packs(const Fold& fold, const Items& items, int packs, std::int64_t index,
+                             cell<acc_t<Fold>>& slot) {
+  WARPFOLD_UNROLL_BY(1)
+  for (int first = 0; first < packs * Shape::pack_items; first += Shape::pack_items) {
+    typename Shape::pack loaded;
+    if (Shape::pack::is_aligned(items)) {
+      loaded.template load<true>(items, first);
+    } else {
+      loaded.template load<false>(items, first);
+    }
+    const acc_t<Fold> acc = reduce_pack<Shape::pack_items>(fold, loaded, index + first);
+    if (first == 0) {
+      slot = acc;
+    } else {
+      slot = fold(slot.value, acc);
+    }
+  }
+}
+
+/// The tree over `n > 0` items, the first of which has the index `index`. All threads of a block call, but only its
+/// first warp works. The result is in shared memory, where only thread 0 may read it.
+///
+/// In each round a lane reduces a share of two packs, or towards the end of one pack or one item. It takes the share
+/// whose number is its own with the bits reversed. The operands of each level's joins are then the two halves of a row
+/// of slots, so no two lanes meet in a bank:
+///
+///   slot    0 1 2 3 4 5 6 7        0  1  2  3          0    1
+///   shares  0 4 2 6 1 5 3 7   ->   01 45 23 67   ->   0123 4567
+template <class Fold, class Items>
+__device__ const acc_t<Fold>& join_in_slots(const Fold& fold, const Items& items, std::int64_t n, std::int64_t index) {
+  using shape = tile_shape<Fold, Items>;
+  auto& slots = lane_slots<acc_t<Fold>>();
+  acc_t<Fold>& total = slots[0].value;
+  if (gpu::uniform_warp_rank() != 0) return total;
+
+  const int lane = gpu::lane();
+  const auto place = static_cast<int>(__brev(lane) >> (32 - log2_of<gpu::warp_size>));
+  typename spread_levels<acc_t<Fold>>::storage levels;
+  subtree_stack<spread_levels<acc_t<Fold>>, unsigned> stack{{levels, slots[1].value}};
+  WARPFOLD_UNROLL_BY(1)
+  for (;;) {
+    const std::int64_t at = std::int64_t{stack.count} * gpu::warp_size;  // A leaf of the stack is 32 items.
+    const int packs = shape::pack_items > 1 ? at_most((n - at) / shape::row_items, 2) : 0;
+    const int share = larger(packs * shape::pack_items, 1);
+    const int count = at_most(n - at, share * gpu::warp_size);
+    if (packs > 0) {
+      reduce_packs<shape>(fold, items + (at + place * share), packs, index + at + place * share, slots[lane]);
+    } else if (place < count) {
+      slots[lane] = fold.lift(read<side::in_kernel>(items, at + place), index + at + place);
+    }
+    WARPFOLD_UNROLL_BY(1)
+    for (int half = gpu::warp_size / 2, stride = 1; half > 0; half /= 2, stride *= 2) {
+      __syncwarp();  // The level below is written.
+      if (lane < half && place + stride < count) slots[lane] = fold(slots[lane].value, slots[lane + half].value);
+    }
+    __syncwarp();  // The round's accumulator is in the first slot, and the others are free.
+    if (at + count == n) {
+      stack.close(fold, total);
+      return total;
+    }
+    stack.carry(fold, total, floor_log2(share));
+  }
+}
+
+}  // namespace warpfold::detail
