@@ -13,7 +13,7 @@ namespace plan = warpfold::plan;
 
 constexpr plan::machine large{90, 132};
 constexpr plan::machine small{87, 4};
-constexpr plan::chunk_traits floats{1024, 128, 1024, 14, 32768};
+constexpr plan::chunk_traits floats{1024, 128, 1024, 14, 32768, 5};
 constexpr plan::chunk_traits wide{32, 32, 32, 11, 16};
 
 TEST(WholePlan, OneBlockTakesAShortInputWithAWarpForEachRowOrTile) {
@@ -47,6 +47,12 @@ TEST(WholePlan, BlocksShrinkToReachMoreMultiprocessorsUnlessOtherGroupsFillThem)
 TEST(WholePlan, OnlyShortInputsEndByATicket) {
   EXPECT_TRUE(plan::ends_by_ticket(plan::whole_pass(floats, large, 1 << 22)));
   EXPECT_FALSE(plan::ends_by_ticket(plan::whole_pass(floats, large, 1 << 28)));
+}
+
+TEST(WholePlan, FewChunksDrawATicketWhereJoinsAreCheap) {
+  EXPECT_EQ(plan::whole_pass(floats, large, 1 << 21).chunks, 256);
+  EXPECT_EQ(plan::whole_pass(floats, large, 1 << 23).chunks, 256);
+  EXPECT_EQ(plan::whole_pass(floats, large, 1 << 24).chunks, 2048);
 }
 
 TEST(PiecePlan, HasABlockForEachChunkAndEachSmallerSubtreeAndTheJoin) {

@@ -8,7 +8,7 @@
 
 namespace warpfold::plan {
 
-/// What a plan knows of a fold and its items. All are powers of two.
+/// What a plan knows of a fold and its items. All but the last are powers of two.
 struct chunk_traits {
   /// What a warp takes at once, and one row of that.
   int tile_items;
@@ -17,6 +17,8 @@ struct chunk_traits {
   int max_chunks_log2;
   /// The most items that one block should take alone.
   int lone_items = 0;
+  /// See `tuning::ticket_chunks_a_pair`.
+  int ticket_chunks_a_pair = 0;
 };
 
 /// A block of `threads` for each `2^chunk_log2` items of a group.
@@ -53,12 +55,18 @@ inline chunking cut_into_chunks(const chunk_traits& traits, const machine& gpu_s
   return {chunk_log2, detail::ceil_shift(n, chunk_log2), threads};
 }
 
-/// The launch that takes `n` items of a whole input, or `n` partials.
-inline chunking whole_pass(const chunk_traits& traits, const machine& gpu_size, std::int64_t n) {
-  return n <= traits.lone_items ? lone_block(traits, n) : cut_into_chunks(traits, gpu_size, n);
-}
-
 /// Whether the last block of `pass` should join its partials, if the scratch has a ticket.
 inline bool ends_by_ticket(const chunking& pass) { return pass.chunks <= gpu::tuning::max_ticket_chunks; }
+
+/// The launch that takes `n` items of a whole input, or `n` partials.
+inline chunking whole_pass(const chunk_traits& traits, const machine& gpu_size, std::int64_t n) {
+  if (n <= traits.lone_items) return lone_block(traits, n);
+  chunking cut = cut_into_chunks(traits, gpu_size, n);
+  if (traits.ticket_chunks_a_pair == 0 || !ends_by_ticket(cut)) return cut;
+  while (2 * cut.chunks > std::int64_t{traits.ticket_chunks_a_pair} * gpu_size.multiprocessors) {
+    cut.chunks = detail::ceil_shift(n, ++cut.chunk_log2);
+  }
+  return cut;
+}
 
 }  // namespace warpfold::plan

@@ -26,8 +26,12 @@ constexpr plan::chunk_traits chunk_traits_of(
                                   : joins_in_slots<Fold>
                                       ? gpu::tuning::max_warp_chunks_log2
                                       : gpu::tuning::max_chunks_log2(sizeof(value_t<Items>), sizeof(acc_t<Fold>));
-  return {shape::items, shape::row_items, threads, max_chunks_log2,
-          threads / gpu::warp_size * shape::items / 2 * lone_half_tiles};
+  return {shape::items,
+          shape::row_items,
+          threads,
+          max_chunks_log2,
+          threads / gpu::warp_size * shape::items / 2 * lone_half_tiles,
+          gpu::tuning::ticket_chunks_a_pair(sizeof(value_t<Items>), sizeof(acc_t<Fold>))};
 }
 
 inline namespace WARPFOLD_ABI {

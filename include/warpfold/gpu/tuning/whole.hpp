@@ -122,6 +122,12 @@ inline constexpr int max_ticket_chunks = tiny ? 8 : 1024;
 /// The words that a kept buffer holds at zero between calls. They allow one launch by key up to 12 million items.
 inline constexpr int ticket_words = tiny ? 256 : 8192;
 
+/// Blocks that finish together queue for their ticket. Where joins are so cheap that few warps keep up with the loads,
+/// chunks grow until there are at most this many for two multiprocessors. 0 leaves them alone.
+WARPFOLD_HOST_DEVICE constexpr int ticket_chunks_a_pair(std::size_t item_bytes, std::size_t acc_bytes) {
+  return item_bytes >= 4 && acc_bytes <= 4 ? 5 : 0;
+}
+
 /// The join of wider partials would cost every block of the kernel registers.
 inline constexpr std::size_t max_ticket_bytes = 32;
 
