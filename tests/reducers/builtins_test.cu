@@ -158,6 +158,22 @@ TEST(ExtremaQuick, TiesGoToTheSmallestIndex) {
   EXPECT_TRUE(same(on_device(std::vector(5000, 1.0F), wf::argmin{}), {1.0F, 0}));
 }
 
+/// Each value beats the one before it, and does so from two places that different blocks reduce.
+template <class T, class Reducer>
+void expect_each_beats_the_last(const std::vector<T>& values, Reducer reducer) {
+  for (std::size_t k = 1; k < values.size(); ++k) {
+    std::vector<T> x(longest, values[k - 1]);
+    x[longest / 3] = x[longest - 1] = values[k];
+    EXPECT_TRUE(same(on_device(x, reducer), {values[k], longest / 3})) << k;
+  }
+}
+
+TEST(Extrema, IndicesAreFoundAmongNumbersOfEitherSign) {
+  expect_each_beats_the_last<float>({inf, 1, 1e-40F, 0, -1e-40F, -1, -2, -inf}, wf::argmin{});
+  expect_each_beats_the_last<std::int16_t>({INT16_MAX, 1, 0, -1, INT16_MIN}, wf::argmin{});
+  expect_each_beats_the_last<std::uint32_t>({0, 1, INT32_MAX, 1U << 31, UINT32_MAX}, wf::argmax{});
+}
+
 TEST(Extrema, ShortIntegersKeepTheirValueAndPlaceInAPack) {
   expect_the_hosts_bits(integers<std::uint8_t>(), wf::argmax{});
   expect_the_hosts_bits(integers<std::int16_t>(), wf::argmin{});

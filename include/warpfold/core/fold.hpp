@@ -44,6 +44,7 @@ struct basic_fold {
   static constexpr bool has_add = false;
   static constexpr bool has_gatherer = false;
   static constexpr bool has_neutral = false;
+  static constexpr bool has_score = false;
   static constexpr bool can_fail = false;
   static constexpr bool counts_items = false;
   using gatherer_type = void;
@@ -88,6 +89,7 @@ struct wrapper : basic_fold<Item, acc_t<Inner>> {
   static constexpr bool has_add = Inner::has_add;
   static constexpr bool has_gatherer = Inner::has_gatherer;
   static constexpr bool has_neutral = Inner::has_neutral;
+  static constexpr bool has_score = Inner::has_score;
   static constexpr bool can_fail = Inner::can_fail;
   static constexpr bool counts_items = Inner::counts_items;
 
@@ -107,6 +109,8 @@ struct wrapper : basic_fold<Item, acc_t<Inner>> {
   }
   WARPFOLD_DEVICE gatherer_type gatherer() const { return inner.gatherer(); }
   WARPFOLD_HOST_DEVICE acc_type neutral() const { return inner.neutral(); }
+  WARPFOLD_HOST_DEVICE std::uint32_t score(const acc_type& acc) const { return inner.score(acc); }
+  WARPFOLD_HOST_DEVICE auto place(const acc_type& acc) const { return inner.place(acc); }
   WARPFOLD_HOST_DEVICE bool is_empty(const acc_type& acc) const { return inner.is_empty(acc); }
   WARPFOLD_HOST_DEVICE auto widen(const acc_type& acc) const { return inner.widen(acc); }
   WARPFOLD_HOST_DEVICE auto result(const acc_type& acc) const { return inner.result(acc); }

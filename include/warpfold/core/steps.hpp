@@ -6,6 +6,8 @@
 //   fold.gatherer()               a whole block adds items in shared memory, if `has_gatherer`
 //   fold.neutral()                an accumulator whose join, on either side, changes no bit, if `has_neutral`
 //   fold.is_empty(acc)            whether `acc` joins nothing but neutral ones, if `counts_items`
+//   fold.score(acc)               if `has_score`, a join only picks the operand with the higher 32-bit score, or among
+//   fold.place(acc)               equal ones that with the lower place, which is an unsigned integer
 //
 // A quick fold stands in for its fold on a stretch of up to `quick_items` items, whose indices lie from
 // `first_index` to below `first_index + quick_items`. Knowing that, it can do with a smaller accumulator or a cheaper

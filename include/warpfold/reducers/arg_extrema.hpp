@@ -48,6 +48,24 @@ WARPFOLD_HOST_DEVICE bool wins(const T& a, const T& b) {
   }
 }
 
+template <class T>
+inline constexpr bool has_arg_score = is_number<T> && sizeof(T) <= 4;
+
+/// One number `wins` over another just if its score is higher.
+template <extreme Which, class T>
+WARPFOLD_HOST_DEVICE std::uint32_t arg_score(const T& value) {
+  constexpr std::uint32_t sign = 1U << 31;
+  constexpr std::uint32_t reversal = Which == extreme::least ? ~0U : 0;
+  if constexpr (is_float<T>) {
+    const float x = convert<float>(value);
+    const std::uint32_t bits = x == 0 ? 0 : from_bytes<std::uint32_t>(x);  // -0 equals +0.
+    const std::uint32_t rising = (bits & sign) != 0 ? ~bits : bits | sign;
+    return x == x ? rising ^ reversal : ~0U;  // NOLINT(misc-redundant-expression)
+  } else {
+    return convert<std::uint32_t>(value) ^ (std::is_signed_v<T> ? sign : 0) ^ reversal;
+  }
+}
+
 /// What the quick folds below share. They count indices from `first_index`, in 32 bits or fewer.
 template <class Item, class Acc>
 struct basic_arg_quick : basic_fold<Item, Acc> {
@@ -70,6 +88,7 @@ struct with_offset {
 template <side Side, extreme Which, class Item>
 struct ordered_arg_quick : basic_arg_quick<Item, with_offset<Item>> {
   using acc_type = with_offset<Item>;
+  static constexpr bool has_score = has_arg_score<Item>;
 
   WARPFOLD_HOST_DEVICE acc_type lift(const Item& item, std::int64_t index) const {
     return {item, this->offset_of(index)};
@@ -79,6 +98,8 @@ struct ordered_arg_quick : basic_arg_quick<Item, with_offset<Item>> {
     // Copies, and the unary pluses, make these choices between values and not between addresses.
     return {second ? Item(b.value) : Item(a.value), second ? +b.offset : +a.offset};
   }
+  WARPFOLD_HOST_DEVICE std::uint32_t score(const acc_type& acc) const { return arg_score<Which>(acc.value); }
+  WARPFOLD_HOST_DEVICE std::uint32_t place(const acc_type& acc) const { return acc.offset; }
   WARPFOLD_HOST_DEVICE indexed<Item> widen(const acc_type& acc) const {
     return {acc.value, this->first_index + acc.offset};
   }
@@ -117,6 +138,7 @@ struct arg_extreme_fold : basic_fold<Item, indexed<Item>> {
   static constexpr bool symmetric = is_number<Item>;
   static constexpr bool order_free = is_number<Item>;
   static constexpr bool has_quick = is_number<Item>;
+  static constexpr bool has_score = has_arg_score<Item>;
 
   WARPFOLD_HOST_DEVICE acc_type lift(const Item& item, std::int64_t index) const { return {item, index}; }
   WARPFOLD_HOST_DEVICE acc_type operator()(const acc_type& a, const acc_type& b) const {
@@ -124,6 +146,11 @@ struct arg_extreme_fold : basic_fold<Item, indexed<Item>> {
     return {second ? Item(b.value) : Item(a.value), second ? +b.index : +a.index};
   }
   WARPFOLD_HOST_DEVICE acc_type identity() const { return {farthest_from<Which, Item>(), -1}; }
+
+  WARPFOLD_HOST_DEVICE std::uint32_t score(const acc_type& acc) const { return arg_score<Which>(acc.value); }
+  WARPFOLD_HOST_DEVICE std::uint64_t place(const acc_type& acc) const {
+    return static_cast<std::uint64_t>(acc.index) ^ std::uint64_t{1} << 63;  // A user's indices may be negative.
+  }
 
   WARPFOLD_HOST_DEVICE auto quick(std::int64_t first_index) const {
     using type =

@@ -65,6 +65,8 @@ __device__ acc_t<Fold> join_slots(const Fold& fold, const round_of<acc_t<Fold>>*
   const int lane = gpu::lane();
   if constexpr (gpu::can_redux<Fold>) {
     return gpu::redux_first<Fold::hardware_join>(slot(lane < warps ? lane : 0), lane < warps);
+  } else if constexpr (can_pick<Fold>) {
+    return pick_lane(fold, slot(lane < warps ? lane : 0), lane < warps);
   } else {
     constexpr int share = gpu::tuning::warps_a_lane(sizeof(acc));
     constexpr int lanes = gpu::warp_size / share;

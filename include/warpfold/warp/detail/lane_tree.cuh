@@ -65,6 +65,27 @@ __device__ acc_t<Fold> reduce_to_first(const Fold& fold, acc_t<Fold> mine, const
   return mine;
 }
 
+template <class Fold>
+inline constexpr bool can_pick = gpu::has_redux && Fold::has_score;
+
+/// The join of the accumulators of the lanes that `count`, by their scores, which is sooner done than a tree of
+/// shuffles. All 32 lanes call, one at least counts, and all get the result. Requires `can_pick`.
+template <class Fold>
+__device__ acc_t<Fold> pick_lane(const Fold& fold, const acc_t<Fold>& mine, bool counts) {
+  const auto keep_highest = [&](std::uint32_t word) {
+    const std::uint32_t highest = gpu::redux<integer_join::max>(gpu::all_lanes, counts ? word : 0U);
+    counts = counts && word == highest;
+    return __ballot_sync(gpu::all_lanes, counts);
+  };
+  unsigned winners = keep_highest(fold.score(mine));
+  if ((winners & (winners - 1)) != 0) {
+    const auto earliness = ~fold.place(mine);
+    if constexpr (sizeof(earliness) > 4) keep_highest(static_cast<std::uint32_t>(earliness >> 32));
+    winners = keep_highest(static_cast<std::uint32_t>(earliness));
+  }
+  return gpu::shuffle(gpu::all_lanes, mine, lowest_bit(winners));
+}
+
 /// Reduces the accumulators of `Width` lanes that start at a multiple of `Width`, a power of two. All get the result,
 /// since each lane joins its subtree with the sibling subtree, in the order in which they lie.
 template <int Width, class Fold>

@@ -157,7 +157,13 @@ __device__ acc_t<Fold> reduce_tile(const Fold& fold, const Items& items, int cou
     if (has_pack(row, packs))
       held[row] = reduce_pack<shape::pack_items>(fold, loaded[row], index + pack * shape::pack_items);
   }
-  return reduce_rows<IsFull, Size>(fold, held, packs + (loose != 0 ? 1 : 0));
+  const int filled = packs + (loose != 0 ? 1 : 0);
+  // Picking from several rows would take the register that the kernel of runs has to spare.
+  if constexpr (can_pick<Fold> && Rows == 1) {
+    return pick_lane(fold, held[0].value, lane < filled);
+  } else {
+    return reduce_rows<IsFull, Size>(fold, held, filled);
+  }
 }
 
 }  // namespace warpfold::detail

@@ -131,7 +131,11 @@ __device__ acc_t<Fold> reduce_unordered(const Fold& fold, const Items& items, st
   if constexpr (gpu::can_redux<Fold>) {
     if (holders == gpu::warp_size) return reduce_to_all<gpu::warp_size>(fold, mine.value, gpu::all_lanes);
   }
-  return reduce_to_first<gpu::warp_size, Size>(fold, mine.value, whole_warp(), holders);
+  if constexpr (can_pick<Fold>) {
+    return pick_lane(fold, mine.value, gpu::lane() < holders);
+  } else {
+    return reduce_to_first<gpu::warp_size, Size>(fold, mine.value, whole_warp(), holders);
+  }
 }
 
 }  // namespace warpfold::detail
