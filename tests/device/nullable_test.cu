@@ -219,6 +219,11 @@ TEST(Nullable, ABadBitmapIsRefused) {
   EXPECT_TRUE(throws<error>([&] { wf::nullable(values, bitmap, -1); }, "negative offset"));
   const auto in = wf::nullable(values, static_cast<const void*>(words.begin()));
   EXPECT_TRUE(throws<error>([&] { wf::device::reduce_into(in, words.begin() + 1, wf::sum{}); }, "overlaps"));
+  const cuda::std::mdspan<float, cuda::std::dextents<std::int64_t, 2>> matrix(values.begin(), 1, 33);
+  const auto view = wf::nullable(matrix, words);
+  for (float* out : {words.begin() + 1, values.begin() + 32}) {
+    EXPECT_TRUE(throws<error>([&] { wf::device::reduce_axis(view, 1, wf::range(out, 1), wf::sum{}); }, "overlaps"));
+  }
 }
 
 }  // namespace

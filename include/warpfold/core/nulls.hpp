@@ -29,8 +29,11 @@ struct validity {
 
   WARPFOLD_HOST_DEVICE const std::uint8_t* byte() const { return bitmap + (bit >> 3); }
   WARPFOLD_HOST_DEVICE int bit_in_byte() const { return static_cast<int>(bit & 7); }
-  /// How many bytes hold the bits of `n > 0` items.
-  WARPFOLD_HOST_DEVICE std::int64_t bytes_for(std::int64_t n) const { return (bit_in_byte() + n + 7) >> 3; }
+  /// The bytes that hold the bits of `n` items.
+  WARPFOLD_HOST_DEVICE iterator_range<const std::uint8_t*> bytes_of(std::int64_t n) const {
+    if (bitmap == nullptr || n == 0) return {nullptr, 0};
+    return {byte(), (bit_in_byte() + n + 7) >> 3};
+  }
 
   WARPFOLD_HOST_DEVICE bool operator[](std::int64_t i) const {
     const std::int64_t at = bit_in_byte() + i;

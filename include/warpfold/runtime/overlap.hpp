@@ -28,8 +28,7 @@ void for_each_array(const iterator_range<Iterator>& range, const Visit& visit) {
     for_each_array(warpfold::range(first.out, range.length), visit);
   } else if constexpr (is_nullable<Iterator>) {
     for_each_array(warpfold::range(first.values, range.length), visit);
-    if (first.valid.bitmap == nullptr) return;
-    for_each_array(warpfold::range(first.valid.byte(), first.valid.bytes_for(range.length)), visit);
+    for_each_array(first.valid.bytes_of(range.length), visit);
   } else if constexpr (std::is_pointer_v<decltype(first)>) {
     visit(static_cast<const void*>(first), static_cast<std::size_t>(range.length) * sizeof(*first));
   }

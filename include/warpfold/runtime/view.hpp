@@ -165,7 +165,8 @@ auto layout_of(const Mdspan& in) {
 template <side Side, class Mdspan, int Rank>
 auto span_of(const Mdspan& in, const view_layout<Rank>& layout) {
   using plain = cuda::std::default_accessor<typename Mdspan::element_type>;
-  if constexpr (std::is_same_v<typename Mdspan::accessor_type, plain>) {
+  if constexpr (std::is_same_v<typename Mdspan::accessor_type, plain> ||
+                is_nullable<typename Mdspan::data_handle_type>) {
     return range(in.data_handle() + layout.lowest(), layout.span());
   } else {
     return range(accessor_iterator<Side, Mdspan>{in.accessor(), in.data_handle(), layout.lowest()}, layout.span());
@@ -188,6 +189,13 @@ bool covers_an_item(const iterator_range<Out>& out, const iterator_range<Items>&
     });
   });
   return found;
+}
+
+template <class Out, class Values, int Rank>
+bool covers_an_item(const iterator_range<Out>& out, const iterator_range<nullable_iterator<Values>>& span,
+                    const view_layout<Rank>& layout) {
+  return covers_an_item(out, range(span.first.values, span.length), layout) ||
+         overlap(out, span.first.valid.bytes_of(span.length));
 }
 
 template <class Out, class Items, int Rank>
