@@ -7,6 +7,7 @@
 #include <warpfold/core/strided.hpp>
 #include <warpfold/core/zip.hpp>
 #include <warpfold/host/check_operator.hpp>
+#include <warpfold/host/group_by.hpp>
 #include <warpfold/host/reduce.hpp>
 #include <warpfold/host/reduce_axes.hpp>
 #include <warpfold/host/reduce_axis.hpp>

@@ -6,6 +6,7 @@
 #include <warpfold/block/reduce_range.cuh>
 #include <warpfold/device/check_operator.cuh>
 #include <warpfold/device/chunked.cuh>
+#include <warpfold/device/group_by.cuh>
 #include <warpfold/device/reduce.cuh>
 #include <warpfold/device/reduce_axes.cuh>
 #include <warpfold/device/reduce_axis.cuh>

@@ -29,6 +29,8 @@ std::optional<int> value_of(cudaDeviceAttr attribute) {
       return default_shared_bytes;
     case cudaDevAttrMaxSharedMemoryPerBlockOptin:
       return opt_in_shared_bytes;
+    case cudaDevAttrL2CacheSize:
+      return l2_bytes;
     case cudaDevAttrManagedMemory:
       return 1;
     case cudaDevAttrMemoryPoolsSupported:

@@ -11,6 +11,7 @@ inline constexpr int max_grid_x = 0x7FFFFFFF;
 inline constexpr int max_grid_yz = 65535;
 inline constexpr int default_shared_bytes = 48 * 1024;
 inline constexpr int opt_in_shared_bytes = 227 * 1024;
+inline constexpr int l2_bytes = 1024 * 1024;
 /// Every kernel is charged this much of either limit: on a GPU, a Debug build can give any kernel some.
 inline constexpr int static_shared_bytes = 1024;
 

@@ -43,11 +43,13 @@ struct basic_fold {
   static constexpr bool has_quick = false;
   static constexpr bool has_add = false;
   static constexpr bool has_gatherer = false;
+  static constexpr bool has_bin = false;
   static constexpr bool has_neutral = false;
   static constexpr bool has_score = false;
   static constexpr bool can_fail = false;
   static constexpr bool counts_items = false;
   using gatherer_type = void;
+  using bin_type = void;
 
   WARPFOLD_HOST_DEVICE const Acc& seed(const Acc& acc) const { return acc; }
   WARPFOLD_HOST_DEVICE Acc finish(const Acc& acc) const { return acc; }
@@ -78,6 +80,7 @@ struct wrapper : basic_fold<Item, acc_t<Inner>> {
   using result_type = result_t<Inner>;
   using doubts = typename Inner::doubts;
   using gatherer_type = typename Inner::gatherer_type;
+  using bin_type = typename Inner::bin_type;
   static constexpr bool has_identity = Inner::has_identity;
   static constexpr bool has_init = Inner::has_init;
   static constexpr bool uses_index = Inner::uses_index;
@@ -88,6 +91,7 @@ struct wrapper : basic_fold<Item, acc_t<Inner>> {
   static constexpr bool has_quick = Inner::has_quick;
   static constexpr bool has_add = Inner::has_add;
   static constexpr bool has_gatherer = Inner::has_gatherer;
+  static constexpr bool has_bin = Inner::has_bin;
   static constexpr bool has_neutral = Inner::has_neutral;
   static constexpr bool has_score = Inner::has_score;
   static constexpr bool can_fail = Inner::can_fail;
@@ -106,6 +110,10 @@ struct wrapper : basic_fold<Item, acc_t<Inner>> {
   WARPFOLD_HOST_DEVICE auto quick(std::int64_t first_index) const { return inner.quick(first_index); }
   WARPFOLD_HOST_DEVICE void add(acc_type& acc, const Item& item, std::int64_t index) const {
     inner.add(acc, item, index);
+  }
+  template <class Place>
+  WARPFOLD_DEVICE void add_to(const Place& at, const Item& item, std::int64_t index) const {
+    inner.add_to(at, item, index);
   }
   WARPFOLD_DEVICE gatherer_type gatherer() const { return inner.gatherer(); }
   WARPFOLD_HOST_DEVICE acc_type neutral() const { return inner.neutral(); }

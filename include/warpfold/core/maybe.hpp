@@ -29,6 +29,7 @@ struct maybe_fold : basic_fold<typename Fold::item_type, maybe<acc_t<Fold>>> {
   using result_type = result_t<Fold>;
   using doubts = typename Fold::doubts;
   using gatherer_type = maybe_gatherer<Fold, typename Fold::gatherer_type>;
+  using bin_type = maybe_bin<acc_type, typename Fold::bin_type>;
   static constexpr bool has_identity = true;
   static constexpr bool uses_index = Fold::uses_index;
   static constexpr bool symmetric = Fold::symmetric;
@@ -37,6 +38,7 @@ struct maybe_fold : basic_fold<typename Fold::item_type, maybe<acc_t<Fold>>> {
   static constexpr bool has_quick = Fold::has_quick || Fold::has_neutral;
   static constexpr bool has_add = Fold::has_add;
   static constexpr bool has_gatherer = Fold::has_gatherer;
+  static constexpr bool has_bin = Fold::has_bin;
   static constexpr bool has_neutral = true;
   static constexpr bool counts_items = true;
 
@@ -70,6 +72,10 @@ struct maybe_fold : basic_fold<typename Fold::item_type, maybe<acc_t<Fold>>> {
     }
   }
   WARPFOLD_HOST_DEVICE auto quick(std::int64_t first_index) const { return maybe_quick<Fold>(inner, first_index); }
+  template <class Place>
+  WARPFOLD_DEVICE void add_to(const Place& at, const item_type& item, std::int64_t index) const {
+    inner.add_to(at, item, index);
+  }
   WARPFOLD_DEVICE gatherer_type gatherer() const { return gatherer_type(inner); }
 };
 

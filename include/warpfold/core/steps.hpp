@@ -4,6 +4,7 @@
 //   fold.quick(first_index)       a quick fold, see below
 //   fold.add(acc, item, index)    `acc = fold(acc, fold.lift(item, index))` for less, if `has_add`
 //   fold.gatherer()               a whole block adds items in shared memory, if `has_gatherer`
+//   fold.add_to(bin, item, index) many threads add to one accumulator by atomics, if `has_bin`: see `bins.hpp`
 //   fold.neutral()                an accumulator whose join, on either side, changes no bit, if `has_neutral`
 //   fold.is_empty(acc)            whether `acc` joins nothing but neutral ones, if `counts_items`
 //   fold.score(acc)               if `has_score`, a join only picks the operand with the higher 32-bit score, or among
@@ -23,6 +24,7 @@
 //   gatherer.drain()             gives thread 0 their accumulator; requires an item. The barriers are inside
 #pragma once
 
+#include <warpfold/core/bins.hpp>
 #include <warpfold/core/callable.hpp>
 #include <warpfold/core/cell.hpp>
 #include <warpfold/core/fold.hpp>

@@ -1,9 +1,12 @@
 // device::reduce_by_index: one result for each bin, from the items whose index names it.
 #pragma once
 
+#include <type_traits>
 #include <warpfold/core/abi.hpp>
 #include <warpfold/core/empty.hpp>
 #include <warpfold/core/range.hpp>
+#include <warpfold/device/detail/bins.cuh>
+#include <warpfold/device/detail/buckets.cuh>
 #include <warpfold/device/detail/rows_by_index.cuh>
 #include <warpfold/device/detail/sorted_indices.cuh>
 #include <warpfold/device/reduce_segments.cuh>
@@ -16,6 +19,17 @@
 namespace warpfold {
 namespace detail {
 inline namespace WARPFOLD_ABI {
+
+/// Adds the items to their bins by atomics, in any order.
+template <class Indices, class Values, class Out, class Fold>
+void enqueue_by_atomics(const iterator_range<Indices>& indices, const Values& values, const iterator_range<Out>& out,
+                        const Fold& fold, const context& ctx) {
+  const binned_input<Indices, key_is_index, Values> input{indices.first, {}, values, checked_bin_count(out.length)};
+  const auto results = checked(out.first, ctx.faults());
+  if (!enqueue_by_buckets(fold, input, indices.length, results, ctx)) {
+    enqueue_by_scattering(fold, input, indices.length, results, ctx);
+  }
+}
 
 /// Sorts the items by their indices, which makes each bin a segment.
 template <class Indices, class Values, class Out, class Reducer>
@@ -51,7 +65,11 @@ void reduce_by_index(const Indices& indices, const Values& values, Out&& out, co
     const auto items = gpu_input(values, "values", ctx);
     const auto results = gpu_output(out, "output", ctx.stream());
     require_by_index_arguments(bins, items, results);
-    enqueue_by_sorting(bins, items.first, results, reducer, ctx);
+    if constexpr (fold_type::has_bin) {
+      enqueue_by_atomics(bins, items.first, results, make_fold<side::gpu, item_t<const Values>>(reducer), ctx);
+    } else {
+      enqueue_by_sorting(bins, items.first, results, reducer, ctx);
+    }
   }
 }
 

@@ -10,7 +10,7 @@
 #include <warpfold/core/range.hpp>
 #include <warpfold/host/reduce_segments.hpp>
 #include <warpfold/reducers/binned_rows.hpp>
-#include <warpfold/reducers/fetched.hpp>
+#include <warpfold/reducers/moved.hpp>
 #include <warpfold/runtime/group_checks.hpp>
 
 namespace warpfold {

@@ -9,20 +9,15 @@
 #include <warpfold/reducers/bind.hpp>
 #include <warpfold/runtime/group_checks.hpp>
 
-namespace warpfold::host {
+namespace warpfold {
+namespace detail {
 
-/// As `device::reduce_by_key`, on one CPU thread.
-template <class Keys, class Values, class OutKeys, class OutValues, class Reducer, class Equal = detail::equality>
-std::int64_t reduce_by_key(const Keys& keys, const Values& values, OutKeys&& out_keys, OutValues&& out_values,
-                           const Reducer& reducer, Equal equal = {}) {
-  using namespace detail;
-  const auto fold = make_fold<side::host, item_t<const Values>>(reducer);
-  const auto key_range = view_of(keys);
-  const auto value_range = view_of(values);
-  const auto key_room = view_of(out_keys);
-  const auto value_room = view_of(out_values);
-  require_by_key_arguments(key_range, value_range, key_room, value_room);
-
+/// Stores the runs that the outputs have room for, and returns the number of all.
+template <class Keys, class Values, class OutKeys, class OutValues, class Reducer, class Equal>
+std::int64_t reduce_runs(const iterator_range<Keys>& key_range, const iterator_range<Values>& value_range,
+                         const iterator_range<OutKeys>& key_room, const iterator_range<OutValues>& value_room,
+                         const Reducer& reducer, Equal equal) {
+  const auto fold = make_fold<side::host, value_t<Values>>(reducer);
   const auto key = [&](std::int64_t i) { return read<side::host>(key_range.first, i); };
   const auto leaf = [&](std::int64_t i) { return fold.lift(read<side::host>(value_range.first, i), i); };
   std::int64_t runs = 0;
@@ -34,7 +29,27 @@ std::int64_t reduce_by_key(const Keys& keys, const Values& values, OutKeys&& out
       store<side::host>(checked(value_room.first, {}), runs, result_from(fold, tree_of(fold, leaf, begin, end)));
     }
   }
-  return require_room_for(runs, key_room.length, value_room.length);
+  return runs;
 }
 
-}  // namespace warpfold::host
+}  // namespace detail
+
+namespace host {
+
+/// As `device::reduce_by_key`, on one CPU thread.
+template <class Keys, class Values, class OutKeys, class OutValues, class Reducer, class Equal = detail::equality>
+std::int64_t reduce_by_key(const Keys& keys, const Values& values, OutKeys&& out_keys, OutValues&& out_values,
+                           const Reducer& reducer, Equal equal = {}) {
+  using namespace detail;
+  const auto key_range = view_of(keys);
+  const auto value_range = view_of(values);
+  const auto key_room = view_of(out_keys);
+  const auto value_room = view_of(out_values);
+  require_by_key_arguments(key_range, value_range, key_room, value_room);
+
+  return require_room_for(reduce_runs(key_range, value_range, key_room, value_room, reducer, equal), key_room.length,
+                          value_room.length);
+}
+
+}  // namespace host
+}  // namespace warpfold

@@ -35,6 +35,10 @@ struct mapped_fold : wrapper<Inner, Item> {
   WARPFOLD_HOST_DEVICE void add(acc_t<Inner>& acc, const Item& item, std::int64_t index) const {
     this->inner.add(acc, map(item), index);
   }
+  template <class Place>
+  WARPFOLD_DEVICE void add_to(const Place& at, const Item& item, std::int64_t index) const {
+    this->inner.add_to(at, map(item), index);
+  }
   WARPFOLD_HOST_DEVICE auto quick(std::int64_t first_index) const {
     return mapped_fold<Side, F, Item, quick_t<Inner>>(this->inner.quick(first_index), f);
   }
@@ -128,6 +132,10 @@ struct filtered_fold : wrapper<Maybe> {
   }
   WARPFOLD_HOST_DEVICE void add(acc_t<Maybe>& acc, const item_type& item, std::int64_t index) const {
     if (keeps(item)) this->inner.add(acc, item, index);
+  }
+  template <class Place>
+  WARPFOLD_DEVICE void add_to(const Place& at, const item_type& item, std::int64_t index) const {
+    if (keeps(item)) this->inner.add_to(at, item, index);
   }
   WARPFOLD_HOST_DEVICE auto quick(std::int64_t first_index) const {
     return filtered_fold<Side, Keep, quick_t<Maybe>>(this->inner.quick(first_index), keep);

@@ -139,6 +139,10 @@ struct arg_extreme_fold : basic_fold<Item, indexed<Item>> {
   static constexpr bool order_free = is_number<Item>;
   static constexpr bool has_quick = is_number<Item>;
   static constexpr bool has_score = has_arg_score<Item>;
+  static constexpr bool has_bin = is_number<Item> && sizeof(Item) <= 8;
+  using bin_type = winner_bin<arg_extreme_fold>;
+
+  static WARPFOLD_HOST_DEVICE bool outdoes(const Item& a, const Item& b) { return wins<Side, Which>(a, b); }
 
   WARPFOLD_HOST_DEVICE acc_type lift(const Item& item, std::int64_t index) const { return {item, index}; }
   WARPFOLD_HOST_DEVICE acc_type operator()(const acc_type& a, const acc_type& b) const {

@@ -67,7 +67,9 @@ struct arithmetic_fold : basic_fold<Item, Acc> {
   static constexpr integer_join hardware_join =
       adds && order_free && !std::is_same_v<Acc, bool> ? integer_join::add : integer_join::none;
   static constexpr bool has_quick = hardware_join == integer_join::add && is_short_integer<Item> && sizeof(Acc) != 4;
+  static constexpr bool has_bin = hardware_join == integer_join::add;
   static constexpr bool has_neutral = is_number<Acc>;
+  using bin_type = sum_bin<Acc>;
 
   WARPFOLD_HOST_DEVICE Acc lift(const Item& item, std::int64_t /*index*/) const {
     if constexpr (is_complex<Item> && is_complex<Acc>) {
@@ -139,6 +141,7 @@ struct arithmetic : builtin {
 template <side Side, class Item, class Acc>
 struct count_fold : arithmetic_fold<Side, operation::add, Acc, Acc> {
   using item_type = Item;
+  using bin_type = count_bin<Acc>;
   static constexpr bool has_quick = sizeof(Acc) > 4;
   static constexpr bool counts_items = true;
   static constexpr bool reads_items = false;

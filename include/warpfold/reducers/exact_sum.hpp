@@ -1,6 +1,7 @@
 // exact_sum: the true sum, rounded once.
 #pragma once
 
+#include <warpfold/core/bins.hpp>
 #include <warpfold/core/fold.hpp>
 #include <warpfold/core/numbers.hpp>
 #include <warpfold/core/side.hpp>
@@ -101,12 +102,14 @@ struct exact_fold : basic_fold<Item, superaccumulator<T>> {
   using acc_type = superaccumulator<T>;
   using result_type = T;
   using gatherer_type = exact_gatherer<exact_fold>;
+  using bin_type = exact_bin<T>;
   static constexpr bool has_identity = true;
   static constexpr bool symmetric = true;
   static constexpr bool order_free = true;
   static constexpr bool has_quick = true;
   static constexpr bool has_add = true;
   static constexpr bool has_gatherer = Side != side::host;
+  static constexpr bool has_bin = true;
 
   static WARPFOLD_HOST_DEVICE T addend(const Item& item) { return exactly<T>(cast<Side, native_t<Item>>(item)); }
 
@@ -123,6 +126,10 @@ struct exact_fold : basic_fold<Item, superaccumulator<T>> {
   }
   WARPFOLD_HOST_DEVICE void add(acc_type& acc, const Item& item, std::int64_t /*index*/) const {
     acc.add(addend(item));
+  }
+  template <class Place>
+  WARPFOLD_DEVICE void add_to(const Place& at, const Item& item, std::int64_t /*index*/) const {
+    bin_type::add(at, addend(item));
   }
   WARPFOLD_DEVICE gatherer_type gatherer() const { return {}; }
 };

@@ -72,7 +72,9 @@ struct extreme_fold : basic_fold<Item, native_t<T>> {
   static constexpr integer_join hardware_join =
       !is_integer<T> ? integer_join::none : (Which == extreme::least ? integer_join::min : integer_join::max);
   static constexpr bool has_quick = is_short_integer<T> && std::is_same_v<Item, T>;
+  static constexpr bool has_bin = is_number<T> && sizeof(T) <= 8;
   static constexpr bool has_neutral = is_number<T>;
+  using bin_type = word_bin<Which == extreme::least ? integer_join::min : integer_join::max, acc_type>;
 
   WARPFOLD_HOST_DEVICE acc_type lift(const Item& item, std::int64_t /*index*/) const {
     return cast<Side, acc_type>(item);
@@ -130,7 +132,9 @@ struct minmax_fold : basic_fold<Item, min_max<acc_t<Least>>> {
   using greatest = decltype(make_extreme_fold<Side, extreme::greatest, Item, T>());
   using acc_type = min_max<acc_t<Least>>;
   using result_type = min_max<T>;
+  using bin_type = pair_bin<acc_type, typename least::bin_type, typename greatest::bin_type>;
   static constexpr bool has_quick = least::has_quick;
+  static constexpr bool has_bin = least::has_bin;
   static constexpr bool has_neutral = least::has_neutral;
   static constexpr bool has_identity = least::has_identity;
   static constexpr bool symmetric = least::symmetric;

@@ -46,6 +46,7 @@ struct chooser_fold : extreme_fold<Side, Which, Item, T> {
   using acc_type = native_t<T>;
   static constexpr bool symmetric = false;
   static constexpr bool order_free = false;
+  static constexpr bool has_bin = false;
   static constexpr bool has_neutral = false;
 
   WARPFOLD_HOST_DEVICE acc_type operator()(const acc_type& a, const acc_type& b) const {

@@ -31,6 +31,7 @@ struct fused_fold<Item, std::index_sequence<I...>, Folds...> : basic_fold<Item, 
   using result_type = cuda::std::tuple<result_t<Folds>...>;
   using doubts = cuda::std::tuple<typename Folds::doubts...>;
   using gatherer_type = fused_gatherer<Item, std::index_sequence<I...>, Folds...>;
+  using bin_type = fused_bin<acc_type, std::index_sequence<I...>, typename Folds::bin_type...>;
   static_assert(sizeof(acc_type) <= 1024,
                 "warpfold: the accumulators of fuse or elementwise must not exceed 1 KiB together");
 
@@ -46,6 +47,7 @@ struct fused_fold<Item, std::index_sequence<I...>, Folds...> : basic_fold<Item, 
   // A second gatherer would want the shared memory of the first. The other parts gather in registers.
   static constexpr bool has_gatherer = order_free && (int{Folds::has_gatherer} + ...) == 1 &&
                                        ((Folds::has_gatherer || sizeof(acc_t<Folds>) <= 32) && ...);
+  static constexpr bool has_bin = (Folds::has_bin && ...);
   static constexpr bool has_neutral = (Folds::has_neutral && ...);
   static constexpr bool can_fail = (Folds::can_fail || ...);
 
@@ -69,6 +71,10 @@ struct fused_fold<Item, std::index_sequence<I...>, Folds...> : basic_fold<Item, 
   }
   WARPFOLD_HOST_DEVICE void add(acc_type& acc, const Item& item, std::int64_t index) const {
     (add_item<Folds, true>(part_of<I>(*this), cuda::std::get<I>(acc), item, index), ...);
+  }
+  template <class Place>
+  WARPFOLD_DEVICE void add_to(const Place& at, const Item& item, std::int64_t index) const {
+    (add_to_bin(part_of<I>(*this), bin_type::template part<I>(at), item, index), ...);
   }
   WARPFOLD_DEVICE gatherer_type gatherer() const { return gatherer_type(part_of<I>(*this)...); }
   WARPFOLD_HOST_DEVICE acc_type neutral() const { return acc_type(part_of<I>(*this).neutral()...); }

@@ -1,6 +1,7 @@
 // all, any and the bit operations.
 #pragma once
 
+#include <warpfold/core/bins.hpp>
 #include <warpfold/core/fold.hpp>
 #include <warpfold/core/numbers.hpp>
 #include <warpfold/core/side.hpp>
@@ -18,7 +19,9 @@ struct bitwise_fold : basic_fold<Item, Acc> {
   static constexpr bool symmetric = true;
   static constexpr bool order_free = true;
   static constexpr integer_join hardware_join = Join;
+  static constexpr bool has_bin = sizeof(Acc) <= 8;
   static constexpr bool has_neutral = true;
+  using bin_type = word_bin<Join, Acc>;
 
   WARPFOLD_HOST_DEVICE Acc lift(const Item& item, std::int64_t /*index*/) const { return cast<Side, Acc>(item); }
   WARPFOLD_HOST_DEVICE Acc operator()(Acc a, Acc b) const {

@@ -1,6 +1,7 @@
 // `__half2` and `__nv_bfloat162`, reduced element by element.
 #pragma once
 
+#include <warpfold/core/bins.hpp>
 #include <warpfold/core/callable.hpp>
 #include <warpfold/core/fold.hpp>
 #include <warpfold/core/numbers.hpp>
@@ -35,6 +36,8 @@ struct paired_fold : basic_fold<Item, both<acc_t<Each>>> {
   static constexpr bool has_identity = true;
   static constexpr bool symmetric = Each::symmetric;
   static constexpr bool order_free = Each::order_free;
+  static constexpr bool has_bin = Each::has_bin;
+  using bin_type = pair_bin<acc_type, typename Each::bin_type, typename Each::bin_type>;
 
   WARPFOLD_HOST_DEVICE acc_type lift(const Item& item, std::int64_t index) const {
     return {Each{}.lift(item.x, index), Each{}.lift(item.y, index)};

@@ -33,10 +33,12 @@ void require_by_index_arguments(const iterator_range<Indices>& indices, const it
 }
 
 /// Passes `runs` on if both outputs had room for them.
-inline std::int64_t require_room_for(std::int64_t runs, std::int64_t key_room, std::int64_t value_room) {
+inline std::int64_t require_room_for(std::int64_t runs, std::int64_t key_room, std::int64_t value_room,
+                                     const char* noun = "runs") {
   if (runs <= key_room && runs <= value_room) return runs;
-  throw std::length_error("warpfold: there are " + std::to_string(runs) + " runs, but the outputs have room for " +
-                          std::to_string(key_room) + " keys and " + std::to_string(value_room) + " values");
+  throw std::length_error("warpfold: there are " + std::to_string(runs) + " " + noun +
+                          ", but the outputs have room for " + std::to_string(key_room) + " keys and " +
+                          std::to_string(value_room) + " values");
 }
 
 /// No offsets at all mean no segments, as one offset does.

@@ -65,7 +65,8 @@ inline plan::machine current_machine() {
   return machines.get([](int /*device*/) {
     return plan::machine{
         10 * device_attribute(cudaDevAttrComputeCapabilityMajor) + device_attribute(cudaDevAttrComputeCapabilityMinor),
-        device_attribute(cudaDevAttrMultiProcessorCount)};
+        device_attribute(cudaDevAttrMultiProcessorCount), device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin),
+        device_attribute(cudaDevAttrL2CacheSize)};
   });
 }
 

@@ -25,7 +25,7 @@ void enqueue_rows_by_index(const Fold& fold, const iterator_range<Indices>& indi
   runtime::scratch_layout sort_layout;
   const sorted_indices<Indices> sort(indices, height_of(out), sort_layout);
   const runtime::scratch sort_scratch(sort_layout, ctx);
-  const auto binned = sort.enqueue(positions{}, faults, sort_scratch, ctx.stream());
+  const auto binned = sort.enqueue({}, faults, sort_scratch, ctx.stream());
 
   const auto [binned_fold, sorted] = binned_rows(fold, rows, indices.length, binned.items.first);
   runtime::scratch_layout layout;

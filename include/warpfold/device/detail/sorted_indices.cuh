@@ -27,7 +27,7 @@ struct binned_items {
 
 inline namespace WARPFOLD_ABI {
 
-template <class Indices, class Items = positions>
+template <class Indices, class Items = counting<std::int64_t>>
 class sorted_indices {
   using index = value_t<Indices>;
 
@@ -35,7 +35,7 @@ class sorted_indices {
   /// Adds what it needs to `layout`.
   sorted_indices(const iterator_range<Indices>& indices, std::int64_t bins, runtime::scratch_layout& layout)
       : indices_(indices),
-        bins_(checked_bins(bins)),
+        bins_(checked_bin_count(bins)),
         sort_(indices.length, ceil_log2(keys()), key_array(indices.first), layout),
         offsets_(layout.add<std::int64_t>(bins + 1)) {}
 
@@ -52,11 +52,6 @@ class sorted_indices {
   }
 
  private:
-  static std::uint32_t checked_bins(std::int64_t bins) {
-    require_argument(bins <= pow2(31), "warpfold: a call that sorts its indices takes at most 2^31 bins");
-    return static_cast<std::uint32_t>(bins);
-  }
-
   /// An array of 32-bit indices is sorted as it is, and checked afterwards.
   static const std::uint32_t* key_array([[maybe_unused]] const Indices& indices) {
     if constexpr (std::is_pointer_v<Indices> && std::is_integral_v<index> && sizeof(index) == 4) {

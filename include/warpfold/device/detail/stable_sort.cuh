@@ -13,7 +13,7 @@
 #include <warpfold/core/range.hpp>
 #include <warpfold/gpu/tuning/unsorted.hpp>
 #include <warpfold/kernels/unsorted/sorting.cuh>
-#include <warpfold/reducers/fetched.hpp>
+#include <warpfold/reducers/moved.hpp>
 #include <warpfold/runtime/launch.cuh>
 #include <warpfold/runtime/scratch.hpp>
 
@@ -44,7 +44,7 @@ auto travelling(const Values& values, const Reducer& reducer) {
                 !fold_t<side::gpu, Reducer, value_t<Values>>::uses_index) {
     return std::pair<Values, const Reducer&>(values, reducer);
   } else {
-    return std::pair(positions{}, fetched(values, reducer));
+    return std::pair(counting<std::int64_t>{}, fetched(values, reducer));
   }
 }
 
@@ -110,6 +110,13 @@ class stable_sort {
       }
     }
     return {sorted.keys, reinterpret_cast<const item*>(sorted.values)};
+  }
+
+  /// The same sort, in the same scratch. It needs none of its own, since fewer bits never need more.
+  [[nodiscard]] stable_sort by_fewer_bits(int bits) const {
+    stable_sort other = *this;
+    other.bits_ = larger(bits, 1);
+    return other;
   }
 
   [[nodiscard]] int bits() const { return bits_; }

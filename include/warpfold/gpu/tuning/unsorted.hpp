@@ -7,6 +7,76 @@
 
 namespace warpfold::gpu::tuning {
 
+/// One block fills a multiprocessor, since it takes most of the shared memory. Wide items and accumulators need the
+/// registers of a smaller one.
+WARPFOLD_HOST_DEVICE constexpr int scatter_threads(std::size_t item_bytes, std::size_t acc_bytes) {
+  return tiny ? 64 : (item_bytes <= 32 && acc_bytes <= 32 ? 1024 : 512);
+}
+
+/// Up to 96 bytes a lane keep memory busy, and long packs make runs cheap.
+inline constexpr int max_binned_pack_items = tiny ? 2 : 8;
+WARPFOLD_HOST_DEVICE constexpr int binned_pack_items(std::size_t item_bytes) {
+  int items = max_binned_pack_items;
+  while (items > 1 && items * item_bytes > (item_bytes <= 32 ? 96 : 192)) items /= 2;
+  return items;
+}
+
+/// With fewer lanes in runs than this, their atomics cost less than reducing them first.
+inline constexpr int min_run_lanes = 8;
+
+/// A block's share starts at a whole number of cache lines. Positions in it are `int`s, and its counts 32-bit words.
+inline constexpr std::int64_t share_step = tiny ? 64 : 256;
+inline constexpr std::int64_t max_block_share = tiny ? 1 << 11 : 1 << 30;
+
+/// The most shared memory that slots take. The rest is the L1 cache, through which the loads go.
+inline constexpr std::int64_t max_slot_bytes = tiny ? 1 << 12 : 195 << 10;
+/// Left for the static shared memory of a Debug build or of the user's functions.
+inline constexpr std::int64_t spare_shared_bytes = 2 << 10;
+/// Copies of the bins keep a warp's lanes in different banks. More than this would take longer to merge than it saves.
+inline constexpr std::int64_t max_copies_bytes = 96 << 10;
+/// A block has no more copies, or slots in its cache, than one for so many items.
+inline constexpr std::int64_t items_a_slot = 16;
+/// Global memory has room for a multiple of so many bins, so that a warp's accesses to them fill whole sectors.
+inline constexpr std::int64_t bin_step = 8;
+
+inline constexpr int finishing_threads = tiny ? 32 : 256;
+
+/// Atomics are several times slower on bins that have left the L2 cache, which the input streams through too. Beyond
+/// this it pays to move the items into buckets.
+WARPFOLD_HOST_DEVICE constexpr std::int64_t max_busy_bytes(std::int64_t l2_bytes) {
+  return tiny ? 1 << 12 : l2_bytes / 4;
+}
+/// With more buckets, a tile's pieces are so short that it is as fast to move the items twice.
+inline constexpr std::int64_t max_direct_buckets = tiny ? 16 : 512;
+/// No more buckets than this are made only to give every multiprocessor some.
+inline constexpr std::int64_t preferred_buckets = tiny ? 8 : 256;
+/// Uneven buckets are split into up to so many shares for each multiprocessor, so that all finish together.
+inline constexpr std::int64_t shares_a_block = 4;
+/// Wider items would not fit shared memory, with one for each thread.
+inline constexpr std::size_t max_moved_bytes = 92;
+
+/// While one block of the partition waits at a barrier, another loads. A thread has up to 128 bytes of a tile.
+inline constexpr int partition_threads = tiny ? 64 : 512;
+inline constexpr int partition_blocks = 2;
+inline constexpr int partition_pack_items = 4;
+WARPFOLD_HOST_DEVICE constexpr int partition_items(std::size_t item_bytes) {
+  int items = tiny ? 2 : 16;
+  while (items > 1 && items * item_bytes > (item_bytes <= 8 ? 128 : 100)) items /= 2;
+  return items;
+}
+inline constexpr int placing_threads = tiny ? 32 : 1024;
+
+/// Order-free reducers group keys of up to so many bits as bins, whatever their bounds are.
+inline constexpr int short_key_bits = 16;
+/// The waiting `group_by` measures the bounds of so many keys at once, in the time of one more trip to the GPU.
+inline constexpr std::int64_t max_unsampled_keys = tiny ? 1 << 9 : 1 << 22;
+/// Of more keys it takes a sample, and widens its bounds by a sixteenth on each side.
+inline constexpr std::int64_t sampled_keys = tiny ? 1 << 5 : 1 << 13;
+inline constexpr int margin_log2 = 4;
+inline constexpr int grouping_threads = tiny ? 32 : 512;
+/// CUB's radix sort takes so many on all recent GPUs.
+inline constexpr int bits_a_sort_pass = 8;
+
 /// The kernels before and after the sort stream through memory, with enough loads in flight to keep it busy.
 inline constexpr int sorting_threads = tiny ? 32 : 256;
 inline constexpr int sorting_items_a_thread = 8;

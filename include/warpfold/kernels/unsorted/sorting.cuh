@@ -23,15 +23,6 @@ struct sort_arrays {
   Value* values;
 };
 
-/// The iterator whose item `i` is `i`.
-struct positions {
-  using value_type = std::int64_t;
-  std::int64_t first = 0;
-
-  __host__ __device__ positions operator+(std::int64_t n) const { return {first + n}; }
-  __host__ __device__ std::int64_t operator*() const { return first; }
-};
-
 /// The keys by which items are sorted into bins. The items of no bin get the key `bins`, and so come last.
 template <class Indices>
 struct bin_keys {

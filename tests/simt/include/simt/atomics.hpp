@@ -59,6 +59,10 @@ T atomicOr(T* address, simt::detail::same_as<T> x) {
   return simt::detail::relaxed_update(address, [x](T old) { return old | x; });
 }
 template <class T>
+T atomicXor(T* address, simt::detail::same_as<T> x) {
+  return simt::detail::relaxed_update(address, [x](T old) { return old ^ x; });
+}
+template <class T>
 T atomicMin(T* address, simt::detail::same_as<T> x) {
   return simt::detail::relaxed_update(address, [x](T old) { return x < old ? x : old; });
 }

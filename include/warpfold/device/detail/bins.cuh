@@ -1,0 +1,77 @@
+// The launches that add items to bins in global memory.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <warpfold/core/abi.hpp>
+#include <warpfold/core/bits.hpp>
+#include <warpfold/kernels/unsorted/scatter.cuh>
+#include <warpfold/plan/bins.hpp>
+#include <warpfold/runtime/launch.cuh>
+#include <warpfold/runtime/per_device.hpp>
+#include <warpfold/runtime/scratch.hpp>
+#include <warpfold/runtime/zeroed_words.cuh>
+
+namespace warpfold::detail {
+
+template <class Fold, class Input>
+constexpr plan::bin_types bin_types_of() {
+  using bin = typename Fold::bin_type;
+  using shape = scatter_shape<Fold, Input>;
+  return {bin::bytes(gpu::memory::shared), bin::bytes(gpu::memory::global), bin::busy_bytes,
+          shape::threads * shape::pack_items};
+}
+
+inline namespace WARPFOLD_ABI {
+
+/// `Input` is a `binned_input`.
+template <class Fold, class Input>
+class scatter_launches {
+ public:
+  /// For the first `n` items. Adds what it needs to `layout`.
+  scatter_launches(const Input& input, std::int64_t n, runtime::scratch_layout& layout)
+      : input_(input),
+        n_(n),
+        plan_(plan::plan_scatter(runtime::current_machine(), bin_types_of<Fold, Input>(), n, input.bins)),
+        words_(plan_.capacity * bin_types_of<Fold, Input>().global_bytes / std::int64_t{sizeof(uint4)}),
+        bins_(layout.add<uint4>(words_)) {}
+
+  /// Returns the bins.
+  global_bins enqueue(const Fold& fold, const fault_sink& faults, const runtime::scratch_view& scratch,
+                      cudaStream_t stream) const {
+    runtime::enqueue_clearing(scratch[bins_], words_, stream);
+    const global_bins bins{reinterpret_cast<unsigned char*>(scratch[bins_]), static_cast<std::size_t>(plan_.capacity)};
+    if (n_ == 0) return bins;
+    runtime::launch(plan_.is_cache ? scatter_items<Fold, Input, true> : scatter_items<Fold, Input, false>,
+                    {plan_.blocks, scatter_shape<Fold, Input>::threads, static_cast<std::size_t>(plan_.shared_bytes)},
+                    stream,
+                    scatter_job<Fold, Input>{fold, input_, n_, plan_.share, static_cast<unsigned>(plan_.slots),
+                                             static_cast<unsigned>(plan_.copies), bins, faults});
+    return bins;
+  }
+
+ private:
+  Input input_;
+  std::int64_t n_;
+  plan::scatter_plan plan_;
+  std::int64_t words_;
+  runtime::scratch_array<uint4> bins_;
+};
+
+/// Adds the items straight to their bins, and stores the result of each.
+template <class Fold, class Input, class Out>
+void enqueue_by_scattering(const Fold& fold, const Input& input, std::int64_t n, const Out& out, const context& ctx) {
+  constexpr unsigned threads = gpu::tuning::finishing_threads;
+  runtime::scratch_layout layout;
+  const scatter_launches<Fold, Input> launches(input, n, layout);
+  const runtime::scratch scratch(layout, ctx);
+  const global_bins bins = launches.enqueue(fold, ctx.faults(), scratch, ctx.stream());
+  if (input.bins == 0) return;
+  runtime::launch(finish_bins<Fold, Out>, {ceil_div(input.bins, threads), threads}, ctx.stream(), fold, bins,
+                  input.bins, out);
+}
+
+}  // namespace WARPFOLD_ABI
+}  // namespace warpfold::detail

@@ -1,0 +1,100 @@
+// How the items of an order-free fold reach their bins.
+#pragma once
+
+#include <cstdint>
+#include <warpfold/core/bits.hpp>
+#include <warpfold/gpu/tuning/unsorted.hpp>
+#include <warpfold/plan/machine.hpp>
+
+namespace warpfold::plan {
+
+struct bin_types {
+  /// The size of a bin in each memory, and how much of it most items touch in global memory.
+  std::int64_t shared_bytes;
+  std::int64_t global_bytes;
+  std::int64_t busy_bytes;
+  /// What a block loads at once.
+  std::int64_t block_items;
+};
+
+inline std::int64_t rounded_up(std::int64_t x, std::int64_t step) { return detail::ceil_div(x, step) * step; }
+
+/// The shared memory that a block's slots may take.
+inline std::int64_t slot_room(const machine& gpu) {
+  return detail::smaller(gpu.block_shared_bytes - gpu::tuning::spare_shared_bytes, gpu::tuning::max_slot_bytes);
+}
+
+/// An even share of `n` items for each of `blocks`, or for a multiple of that if it would be too long.
+inline std::int64_t block_share(const bin_types& types, std::int64_t n, std::int64_t blocks) {
+  const std::int64_t rounds = detail::ceil_div(n + 1, blocks * gpu::tuning::max_block_share);
+  return detail::larger(types.block_items, rounded_up(detail::ceil_div(n, blocks * rounds), gpu::tuning::share_step));
+}
+
+struct scatter_plan {
+  std::int64_t blocks;
+  /// The items of each block.
+  std::int64_t share;
+  bool is_cache;
+  std::int64_t slots;
+  int copies;
+  std::int64_t shared_bytes;
+  /// The bins that global memory has room for.
+  std::int64_t capacity;
+};
+
+inline scatter_plan plan_scatter(const machine& gpu, const bin_types& types, std::int64_t n, std::int64_t bins) {
+  using namespace detail;
+  namespace tuning = gpu::tuning;
+  scatter_plan plan{};
+  plan.share = block_share(types, n, gpu.multiprocessors);
+  plan.blocks = ceil_div(n, plan.share);
+  plan.capacity = rounded_up(larger<std::int64_t>(bins, 1), tuning::bin_step);
+
+  // Each slot must be cleared and flushed, so a block with few items gets few.
+  const std::int64_t room = slot_room(gpu);
+  const std::int64_t worthwhile = smaller(n, plan.share) / tuning::items_a_slot;
+  plan.is_cache = plan.capacity > smaller(room / types.shared_bytes, plan.share);
+  plan.copies = 1;
+  if (plan.is_cache) {
+    plan.slots = larger<std::int64_t>(smaller(room / (types.shared_bytes + 4), worthwhile) / 4 * 4, 4);
+  } else {
+    const std::int64_t most = smaller(smaller(room, tuning::max_copies_bytes) / types.shared_bytes, worthwhile);
+    while (plan.copies < 32 && plan.copies * bins * 2 <= most) plan.copies *= 2;
+    plan.slots = rounded_up(bins * plan.copies, 4);
+  }
+  plan.shared_bytes = plan.slots * (types.shared_bytes + (plan.is_cache ? 4 : 0));
+  return plan;
+}
+
+struct buckets_plan {
+  /// If not, the items go straight to their bins.
+  bool is_worthwhile;
+  std::int64_t buckets;
+  int bucket_log2;
+  /// A coarse bucket has `2^fan_log2` buckets. If that is 1, the items are moved only once.
+  int fan_log2;
+  std::int64_t coarse_buckets;
+  /// The most items that one block reduces.
+  std::int64_t share;
+  std::int64_t windows;
+};
+
+inline buckets_plan plan_buckets(const machine& gpu, const bin_types& types, std::int64_t n, std::int64_t bins) {
+  using namespace detail;
+  namespace tuning = gpu::tuning;
+  buckets_plan plan{};
+  if (n == 0 || bins * types.busy_bytes <= tuning::max_busy_bytes(gpu.l2_bytes)) return plan;
+  plan.bucket_log2 = smaller(floor_log2(slot_room(gpu) / types.shared_bytes),
+                             larger(ceil_log2(ceil_div(bins, tuning::preferred_buckets)), 2));
+  plan.buckets = ceil_shift(bins, plan.bucket_log2);
+  plan.fan_log2 = plan.buckets <= tuning::max_direct_buckets ? 0 : (ceil_log2(plan.buckets) + 1) / 2;
+  plan.coarse_buckets = ceil_shift(plan.buckets, plan.fan_log2);
+  // Buckets of about the mean size stay whole, and a share is long enough to be worth its window's bins.
+  const std::int64_t shares = smaller(plan.buckets * 7 / 8 + 1, gpu.multiprocessors * tuning::shares_a_block);
+  plan.share = larger(block_share(types, n, shares), tuning::items_a_slot << plan.bucket_log2);
+  plan.windows = ceil_div(n, plan.share);
+  plan.is_worthwhile = pow2(plan.fan_log2) <= tuning::partition_threads;
+  return plan;
+}
+
+}  // namespace warpfold::plan

@@ -1,0 +1,255 @@
+// device::reduce_by_index for order-free reducers, which go to bins by atomics and need no sort. Also with tiny tiles.
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <stdexcept>
+#include <vector>
+#include <warpfold/device/reduce_by_index.cuh>
+#include <warpfold/host.hpp>
+
+#include "support/data.hpp"
+#include "support/device.cuh"
+#include "support/indices.hpp"
+#include "support/oracle.hpp"
+
+namespace {
+
+namespace wf = warpfold;
+using namespace test;
+
+constexpr bool tiny = wf::gpu::tuning::tiny;
+constexpr float infinity = std::numeric_limits<float>::infinity();
+constexpr float not_a_number = std::numeric_limits<float>::quiet_NaN();
+
+template <class Index, class T, class Reducer>
+auto by_index(const std::vector<Index>& indices, const std::vector<T>& x, std::int64_t bins, const Reducer& reducer,
+              std::int64_t skew = 0) {
+  const device_array<wf::reduce_result_t<Reducer, T>> out(bins);
+  wf::device::reduce_by_index(device_array<Index>(indices, skew), device_array<T>(x, skew), out, reducer);
+  return out.to_host();
+}
+
+template <class T>
+void expect_exact_sums(const std::vector<int>& indices, const std::vector<T>& x, std::int64_t bins, int skew = 0) {
+  const auto groups = items_by_bin(indices, x, bins);
+  const auto want = generate(bins, [&](std::int64_t k) { return wf::host::reduce(groups[k], wf::exact_sum{}); });
+  EXPECT_TRUE(same_bits(by_index(indices, x, bins, wf::exact_sum{}, skew), want));
+}
+
+constexpr wf::plan::bin_types types = [] {
+  using namespace wf::detail;
+  return bin_types_of<fold_t<side::gpu, wf::exact_sum, float>, binned_input<const int*, key_is_index, const float*>>();
+}();
+
+/// Bins with copies in shared memory, without, behind a cache, in buckets, and in buckets within coarse ones.
+constexpr std::int64_t few = 3;
+constexpr std::int64_t some = tiny ? 77 : 4001;
+constexpr std::int64_t many = tiny ? 300 : 9001;
+constexpr std::int64_t more = tiny ? 1021 : scaled(50021, 1100001);
+constexpr std::int64_t most = tiny ? 3001 : 2200001;
+constexpr std::int64_t length = tiny ? 9001 : scaled(20011, 200003);
+
+TEST(Bins, AreWhereTheseTestsExpectThem) {
+  const wf::plan::machine gpu = wf::runtime::current_machine();
+  const auto scatter = [&](std::int64_t bins) { return wf::plan::plan_scatter(gpu, types, length, bins); };
+  const auto buckets = [&](std::int64_t bins) { return wf::plan::plan_buckets(gpu, types, length, bins); };
+  EXPECT_GT(scatter(few).blocks, 1);
+  EXPECT_GT(scatter(few).copies, 1);
+  EXPECT_TRUE(scatter(many).is_cache);
+  EXPECT_FALSE(buckets(many).is_worthwhile);
+  if (!on_simulator) return;  // Other GPUs have other sizes.
+  EXPECT_EQ(scatter(some).copies, 1);
+  EXPECT_FALSE(scatter(some).is_cache);
+  EXPECT_TRUE(buckets(more).is_worthwhile);
+  EXPECT_EQ(buckets(more).fan_log2, 0);
+  EXPECT_GT(buckets(most).fan_log2, 0);
+}
+
+TEST(BinsQuick, HoldExactSums) {
+  for (const std::int64_t bins : {few, many}) {
+    for (const pattern kind : {pattern::zipf, pattern::short_runs}) {
+      expect_exact_sums(indices_in(kind, 1001, bins), noise<float>(1001), bins);
+    }
+  }
+}
+
+TEST(BinsQuick, SplitABucketWithMostOfTheItems) {
+  const std::int64_t n = tiny ? 1500 : 80001;
+  const std::int64_t bins = on_simulator && !tiny ? more : most;
+  if (on_simulator) {
+    ASSERT_LT(wf::plan::plan_buckets(wf::runtime::current_machine(), types, n, bins).share, n * 85 / 100);
+  }
+  expect_exact_sums(indices_in(pattern::mostly_one, n, bins), noise<float>(n), bins);
+}
+
+TEST(Bins, HoldExactSumsAtAnySkew) {
+  const auto x = noise<float>(length);
+  for (const pattern kind : patterns) {
+    for (const std::int64_t bins : {few, some, many, on_simulator && !tiny ? more : most}) {
+      SCOPED_TRACE(testing::Message() << bins << " bins, pattern " << static_cast<int>(kind));
+      expect_exact_sums(indices_in(kind, length, bins), x, bins);
+    }
+  }
+  expect_exact_sums(indices_in(pattern::zipf, length, more), x, more);
+}
+
+TEST(Bins, TakeAnyNumberOfItemsAtAnyAddress) {
+  for (const std::int64_t n : {0, 1, 7, 8, 9, 255, 256, 257, 8191, 8193}) {
+    for (const int skew : {0, 1}) expect_exact_sums(indices_in(pattern::short_runs, n, 5), noise<float>(n), 5, skew);
+  }
+}
+
+/// Every exponent, in pairs that cancel, with some small numbers that must survive them.
+template <class T>
+std::vector<T> wild(std::int64_t n) {
+  using limits = std::numeric_limits<T>;
+  return generate(n, [](std::int64_t i) {
+    const int range = limits::max_exponent - limits::min_exponent + limits::digits;
+    const T size = std::ldexp(static_cast<T>(hash(i / 3) * 0x1.fffp-33), limits::max_exponent - hash(~(i / 3)) % range);
+    return i % 3 == 0 ? size : (i % 3 == 1 ? -size : limits::denorm_min() * static_cast<T>(hash(i) % 999));
+  });
+}
+
+TEST(Bins, HoldExactSumsOfAnyExponents) {
+  for (const std::int64_t bins : {few, many}) {
+    for (const pattern kind : {pattern::uniform, pattern::sorted}) {
+      const auto of_threes = indices_in(kind, length / 3 + 1, bins);
+      const auto indices = generate(length, [&](std::int64_t i) { return of_threes[i / 3]; });
+      expect_exact_sums(indices, wild<float>(length), bins);
+      expect_exact_sums(indices, wild<double>(length), bins);
+    }
+  }
+}
+
+TEST(Bins, CarryWhenADigitOverflows) {
+  // These have the greatest addends of their digits. The cache has fewer slots than there are bins in use.
+  for (const float x : {0x1.fffffep6F, -0x1.fffffep6F, 0x1.fffffep0F}) {
+    for (const std::int64_t bins : {few, many}) {
+      const auto indices = indices_in(pattern::uniform, length, std::min<std::int64_t>(bins, length / 16));
+      expect_exact_sums(indices, std::vector<float>(length, x), bins);
+    }
+  }
+}
+
+TEST(Bins, KeepInfinitiesNaNAndTheSignOfZero) {
+  constexpr float huge = std::numeric_limits<float>::max();
+  const std::vector<std::vector<float>> groups{{},
+                                               {-0.0F},
+                                               {-0.0F, 0.0F},
+                                               {-0.0F, 1.5F, -1.5F},
+                                               {-0.0F, 0x1p20F, -0x1p19F, -0x1p19F, 3, -1, -2},
+                                               {infinity, 1},
+                                               {-infinity, huge, huge},
+                                               {infinity, -infinity},
+                                               {1, -not_a_number},
+                                               {huge, huge, -huge, -huge, -0.0F}};
+  const std::vector<float> want{0, -0.0F, 0, 0, 0, infinity, -infinity, not_a_number, not_a_number, 0};
+  for (const std::int64_t bins : {std::int64_t{10}, many}) {
+    // Once, and so often that lanes, warps and blocks each have some.
+    for (const int repeats : {1, 900}) {
+      std::vector<int> indices;
+      std::vector<float> x;
+      for (std::size_t k = 0; k < groups.size(); ++k) {
+        for (const float item : groups[k]) x.insert(x.end(), repeats, item);
+        indices.resize(x.size(), static_cast<int>(k));
+      }
+      auto got = by_index(indices, x, bins, wf::exact_sum{});
+      got.resize(want.size());
+      EXPECT_TRUE(same_bits(got, want)) << bins << " bins, " << repeats << " repeats";
+    }
+  }
+}
+
+TEST(BinsQuick, GiveEmptyOnesTheIdentityOfArgmax) {
+  const auto got = by_index<int, float>({1, 0, 1}, {-4, -7, -2}, 3, wf::argmax{});
+  const wf::indexed<float> want[] = {{-7, 1}, {-2, 2}, {-infinity, -1}};
+  for (int k = 0; k < 3; ++k) {
+    EXPECT_EQ(got[k].value, want[k].value);
+    EXPECT_EQ(got[k].index, want[k].index);
+  }
+}
+
+void expect_winners(const std::vector<int>& indices, const std::vector<float>& x, std::int64_t bins) {
+  const auto got = by_index(indices, x, bins, wf::argmax{});
+  auto want = got;
+  wf::host::reduce_by_index(indices, x, want, wf::argmax{});
+  for (std::int64_t k = 0; k < bins; ++k) {
+    ASSERT_EQ(got[k].index, want[k].index) << "bin " << k << " of " << bins;
+    ASSERT_TRUE(same_bits(got[k].value, want[k].value));
+  }
+}
+
+TEST(BinsQuick, LetTheLatestOfRisingItemsWin) {
+  const auto x = generate(700, [](std::int64_t i) { return static_cast<float>(i); });
+  for (const std::int64_t bins : {few, many, more}) expect_winners(indices_in(pattern::zipf, 700, bins), x, bins);
+}
+
+TEST(Bins, LetTheFirstOfEqualItemsWin) {
+  const float choices[] = {-1, -0.0F, 0.0F, -infinity, -1, 0.0F, 2, not_a_number, -not_a_number};
+  for (const int kinds : {6, 7, 9}) {
+    const auto x = generate(length, [&](std::int64_t i) { return choices[hash(~i) % kinds]; });
+    for (const pattern kind : {pattern::uniform, pattern::short_runs}) {
+      for (const std::int64_t bins : {few, 10 * many}) expect_winners(indices_in(kind, length, bins), x, bins);
+    }
+  }
+}
+
+struct is_odd {
+  __host__ __device__ bool operator()(std::int64_t x) const { return x % 2 != 0; }
+};
+struct top_half {
+  __host__ __device__ short operator()(std::int64_t x) const { return static_cast<short>(x >> 48); }
+};
+struct as_float {
+  __host__ __device__ float operator()(std::int64_t x) const { return static_cast<float>(x); }
+};
+
+TEST(Bins, HoldEveryKindThroughTheAdaptors) {
+  const auto reducer =
+      wf::fuse(wf::count{}, wf::sum{}, wf::with_init(wf::min{}, std::int64_t{-5}), wf::bit_xor{}, wf::bit_and{},
+               wf::mapped(top_half{}, wf::max{}), wf::mapped(is_odd{}, wf::all{}), wf::sum<__int128_t>{},
+               wf::filtered(is_odd{}, wf::mapped(as_float{}, wf::fuse(wf::exact_sum{}, wf::min{}))));
+  const std::int64_t n = length / 2;
+  const auto x = generate(
+      n, [](std::int64_t i) { return static_cast<std::int64_t>(std::uint64_t{hash(~i)} << 32 | hash(7 * i)); });
+  for (const pattern kind : {pattern::zipf, pattern::short_runs}) {
+    for (const std::int64_t bins : {few, many, tiny ? most : 65536}) {
+      const auto indices = indices_in<std::uint16_t>(kind, n, bins);
+      const auto got = by_index(indices, x, bins, reducer);
+      auto want = got;
+      wf::host::reduce_by_index(indices, x, want, reducer);
+      EXPECT_TRUE(got == want) << bins << " bins, pattern " << static_cast<int>(kind);
+    }
+  }
+}
+
+/// Adds to a gradient: a null index pads, a null value is missing, and the values are picked from a table.
+TEST(BinsQuick, SkipNullsAndAddOntoTheOutput) {
+  const device_array<std::int64_t> indices(std::vector<std::int64_t>{2, -99, 0, 2, 2, 1});
+  const device_array<int> table(std::vector<int>{1, 10, 100, 1000});
+  const device_array<int> picks(std::vector<int>{0, 77, 1, 2, 3, 77});
+  const device_array<std::uint8_t> valid(std::vector<std::uint8_t>{0b111101, 0b001111});
+  const device_array<std::int64_t> out(std::vector<std::int64_t>{5, 6, 7});
+  wf::device::reduce_by_index(wf::nullable(indices, valid.begin()),
+                              wf::nullable(wf::gather(table, picks), valid.begin() + 1),
+                              wf::onto(out, cuda::std::plus<>{}), wf::sum{});
+  EXPECT_EQ(out.to_host(), (std::vector<std::int64_t>{15, 6, 108}));
+}
+
+TEST(BinsQuick, ReportAnIndexOutOfRange) {
+  wf::status status;
+  for (const std::int64_t bins : {few, many, more}) {
+    for (const std::int64_t bad : {std::int64_t{-1}, bins, std::int64_t{1} << 30}) {
+      auto indices = indices_in(pattern::uniform, 500, bins);
+      indices[499] = static_cast<int>(bad);
+      wf::device::reduce_by_index(device_array<int>(indices), device_array<float>(noise<float>(500)),
+                                  device_array<float>(bins), wf::exact_sum{}, wf::context().reporting_to(status));
+      check(cudaDeviceSynchronize());
+      EXPECT_TRUE(throws<std::invalid_argument>([&] { status.check(); }, "an index is negative")) << bad;
+    }
+  }
+}
+
+}  // namespace
