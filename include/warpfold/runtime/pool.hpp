@@ -6,14 +6,18 @@
 #include <cstddef>
 #include <cstdint>
 #include <warpfold/core/abi.hpp>
+#include <warpfold/core/bits.hpp>
 #include <warpfold/runtime/error.hpp>
 #include <warpfold/runtime/per_device.hpp>
 #include <warpfold/runtime/stream.hpp>
 
 namespace warpfold::runtime {
 
-/// What the pool holds on to between calls: enough for any call on a few GiB, so that loops never reach the driver.
-inline constexpr std::uint64_t pool_kept_bytes = std::uint64_t{128} << 20;
+/// What the pool holds on to between calls, so that loops do not reach the driver, which takes about 1 ms for a GiB.
+/// Only calls that sort or move their items need that much.
+inline std::uint64_t pool_kept_bytes(std::uint64_t device_bytes) {
+  return detail::larger(std::uint64_t{128} << 20, device_bytes / 32);
+}
 
 inline namespace WARPFOLD_ABI {
 
@@ -25,7 +29,10 @@ inline cudaMemPool_t make_pool(int device) {
   properties.location = {cudaMemLocationTypeDevice, device};
   cudaMemPool_t pool = nullptr;
   if (!succeeded(cudaMemPoolCreate(&pool, &properties))) return nullptr;
-  std::uint64_t kept = pool_kept_bytes;
+  std::size_t free_bytes = 0;
+  std::size_t device_bytes = 0;
+  check(cudaMemGetInfo(&free_bytes, &device_bytes), "setting up the scratch pool");
+  std::uint64_t kept = pool_kept_bytes(device_bytes);
   check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept), "setting up the scratch pool");
   int may_make_streams_wait = 0;
   check(cudaMemPoolSetAttribute(pool, cudaMemPoolReuseAllowInternalDependencies, &may_make_streams_wait),
