@@ -5,9 +5,11 @@
 #include <cstdint>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_segmented_reduce.cuh>
+#include <cuda/std/mdspan>
 #include <string>
 #include <vector>
 #include <warpfold/device/reduce.cuh>
+#include <warpfold/device/reduce_axis.cuh>
 #include <warpfold/device/reduce_segments.cuh>
 #include <warpfold/reducers/nullable.hpp>
 
@@ -80,6 +82,18 @@ void by_segments(benchmark::State& state, const buffer<int>& offsets, int each =
                   [&] { return all_agree(ours, theirs, ours.size()); }});
 }
 
+/// As a matrix whose rows or columns are summed. The check is against a sum of all items.
+void along_axis(benchmark::State& state, int axis, int width) {
+  const column in{0};
+  const cuda::std::mdspan<float, cuda::std::dextents<int, 2>> matrix(in.values.begin(), n / width, width);
+  const buffer<float> ours(matrix.extent(1 - axis));
+  compare(state,
+          {column::bytes + static_cast<double>(ours.bytes()),
+           [&] { wf::device::reduce_axis(wf::nullable(matrix, in.bitmap), axis, ours, wf::sum{}, stream()); },
+           {},
+           [&] { return agree(wf::device::reduce(ours, wf::sum{}), wf::device::reduce(in.ours(), wf::sum{})); }});
+}
+
 struct every_64 {
   __device__ int operator()(std::int64_t i) const { return static_cast<int>(64 * i); }
 };
@@ -92,6 +106,9 @@ const rows registered([] {
     add_row("nulls/segments of mean " + std::to_string(mean),
             [=](auto& state) { by_segments(state, *offsets_with_mean(n, mean)); });
   }
+  add_row("nulls/rows of 64", [](auto& state) { along_axis(state, 1, 64); });
+  add_row("nulls/rows of 16384", [](auto& state) { along_axis(state, 1, 16384); });
+  add_row("nulls/columns, 1024 wide", [](auto& state) { along_axis(state, 0, 1024); });
 });
 
 }  // namespace

@@ -241,4 +241,13 @@ __device__ acc_t<Fold> reduce_loose_pack(const Fold& fold, gpu::loose_pack<nulla
   return full_tree<N>(fold, [&](int i) { return fold.lift(pack[i], index + i); });
 }
 
+/// Those that are still in memory are loaded first, so that their validity bits come as one word.
+template <class Fold, class T, int N>
+__device__ acc_t<Fold> reduce_loose_pack(const Fold& fold, const gpu::unloaded_pack<nullable_iterator<T*>, N>& pack,
+                                         int last, std::int64_t index) {
+  gpu::loose_pack<nullable_iterator<T*>, N> loaded;
+  loaded.load(pack.items + (last & -N), (last & (N - 1)) + 1, false);
+  return reduce_loose_pack(fold, loaded, last, index);
+}
+
 }  // namespace warpfold::detail
