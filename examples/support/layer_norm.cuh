@@ -19,7 +19,7 @@ struct alignas(16) eight_items {
 
 /// Joining a thread with the others costs as much as adding dozens of items, so each has many. They wait in shared
 /// memory, since in registers they would leave room for too few threads.
-inline constexpr int max_loads = 16;
+inline constexpr int max_loads = 20;
 
 /// Each `blockDim.x` threads take a row of `row_loads` loads. They are `Lanes` lanes of a warp, or for 0 the block.
 template <int Lanes>

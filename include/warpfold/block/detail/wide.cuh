@@ -107,6 +107,7 @@ __device__ void reduce_packs(const Fold& fold, const Items& items, int packs, st
 template <class Fold, class Items>
 __device__ const acc_t<Fold>& join_in_slots(const Fold& fold, const Items& items, std::int64_t n, std::int64_t index) {
   using shape = tile_shape<Fold, Items>;
+  constexpr bool loads_packs = sizeof(value_t<Items>) <= gpu::tuning::max_packed_item_bytes;
   auto& slots = lane_slots<acc_t<Fold>>();
   acc_t<Fold>& total = slots[0].value;
   if (gpu::uniform_warp_rank() != 0) return total;
@@ -118,7 +119,7 @@ __device__ const acc_t<Fold>& join_in_slots(const Fold& fold, const Items& items
   WARPFOLD_UNROLL_BY(1)
   for (;;) {
     const std::int64_t at = std::int64_t{stack.count} * gpu::warp_size;  // A leaf of the stack is 32 items.
-    const int packs = shape::pack_items > 1 ? at_most((n - at) / shape::row_items, 2) : 0;
+    const int packs = loads_packs ? at_most((n - at) / shape::row_items, 2) : 0;
     const int share = larger(packs * shape::pack_items, 1);
     const int count = at_most(n - at, share * gpu::warp_size);
     if (packs > 0) {

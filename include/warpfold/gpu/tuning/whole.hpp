@@ -87,6 +87,9 @@ WARPFOLD_HOST_DEVICE constexpr int chunk_blocks(int threads, std::size_t acc_byt
 /// registers, and moves one word an instruction where shared memory moves four.
 inline constexpr std::size_t max_shuffled_bytes = 128;
 
+/// Such a tree loads items up to this size as packs, in wide words. A larger pack would lie in local memory.
+inline constexpr std::size_t max_packed_item_bytes = 256;
+
 /// An order-free accumulator goes to shared memory beyond these sizes: if it has an `add`, and if it is its own item.
 inline constexpr std::size_t max_unindexed_bytes = 8;
 inline constexpr std::size_t max_shuffled_partial_bytes = 128;
