@@ -41,16 +41,15 @@ csr_matrix power_law_matrix(std::mt19937& random) {
 }
 
 // [spmv]
-struct times_x {
-  const float* x;
-  __device__ float operator()(cuda::std::tuple<float, int> entry) const {
-    return cuda::std::get<0>(entry) * x[cuda::std::get<1>(entry)];
+struct times {
+  __device__ float operator()(cuda::std::tuple<float, float> pair) const {
+    return cuda::std::get<0>(pair) * cuda::std::get<1>(pair);
   }
 };
 
 template <class Ints, class Floats>
 void multiply(const Ints& offsets, const Ints& columns, const Floats& values, const Floats& x, const Floats& y) {
-  wf::device::reduce_segments(wf::zip(values, columns), offsets, y, wf::mapped(times_x{x.begin()}, wf::sum{}));
+  wf::device::reduce_segments(wf::zip(values, wf::gather(x, columns)), offsets, y, wf::mapped(times{}, wf::sum{}));
 }
 // [/spmv]
 

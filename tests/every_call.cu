@@ -143,6 +143,18 @@ bool every_shape(__half* halves, int* ints, float* floats, cudaStream_t stream) 
          wf::host::reduce_by_key(keys, values, keys, out, wf::sum{});
 }
 
+float gathered_items_and_rows(__half* halves, int* ints, float* floats, const std::uint8_t* bitmap,
+                              cudaStream_t stream) {
+  const auto indices = wf::range(thrust::device_pointer_cast(ints), 100);
+  const cuda::std::mdspan<__half, cuda::std::dextents<int, 2>> table(halves, 100, 8);
+  const auto rows =
+      wf::zip(wf::strided(floats, {100, 8}, {1, 0}), wf::gather(table, wf::nullable(wf::range(ints, 100), bitmap)));
+  const auto out = wf::onto(table, cuda::std::plus<>{});
+  wf::device::reduce_segments(rows, indices, out, wf::mapped(multiply{}, wf::sum{}), stream);
+  wf::host::reduce_by_index(wf::range(ints, 100), rows, out, wf::mapped(multiply{}, wf::sum{}));
+  return wf::device::reduce(wf::gather(wf::range(halves, 100), indices), wf::sum{}, stream);
+}
+
 bool every_other_call(float* floats, __half* halves, void* scratch, std::size_t bytes) {
   const auto in = wf::range(floats, 1000);
   const auto add = [] __host__ __device__(float a, float b) { return a + b; };

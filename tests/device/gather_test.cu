@@ -90,6 +90,21 @@ TEST(Gather, NestsAndZips) {
   EXPECT_EQ(wf::host::reduce(wf::gather(wf::zip(table, table), inner), wf::mapped(times, wf::sum{})), 121 + 25);
 }
 
+TEST(Gather, ANullIndexSkipsItsItem) {
+  const std::vector<float> table{5, 7};
+  const std::vector<int> indices{1, -1, 0, 99, 1};
+  const std::vector<std::uint8_t> bitmap{0b10101};
+  EXPECT_EQ(wf::device::reduce(wf::gather(device_array<float>(table),
+                                          wf::nullable(device_array<int>(indices), device_array<std::uint8_t>(bitmap))),
+                               wf::sum{}),
+            19);
+  EXPECT_EQ(wf::host::reduce(wf::gather(table, wf::nullable(indices, bitmap)), wf::count{}), 3);
+  const std::vector<float> nothing;
+  EXPECT_EQ(wf::host::reduce(wf::gather(nothing, wf::nullable(indices, std::vector<std::uint8_t>{0})), wf::count{}), 0);
+  EXPECT_TRUE(throws<std::invalid_argument>(
+      [&] { wf::host::reduce(wf::gather(nothing, wf::nullable(indices, bitmap)), wf::sum{}); }, bad_index));
+}
+
 TEST(Gather, ABadIndexIsAFaultInTheData) {
   const auto table = noise<float>(table_size);
   const device_array<float> values(table);

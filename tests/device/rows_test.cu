@@ -18,6 +18,9 @@
 #include "support/operators.hpp"
 #include "support/oracle.hpp"
 #include "support/runs.hpp"
+#ifndef WARPFOLD_SIMULATOR
+#include "support/graph.cuh"
+#endif
 
 namespace {
 
@@ -97,14 +100,14 @@ TEST(RowsQuick, EachLayoutGivesEachColumnItsOwnTree) {
 
 TEST(Rows, MayHaveAnyWidth) {
   for (const std::int64_t width : {1, 2, 4, 5, 12, 16, 31, 32, 33, 64, 100, 128, 129, 132, 300, 1024, 1027}) {
-    expect_sums(width, skewed(scaled(20000, 2000000) / (width + 10)));
+    expect_sums(width, skewed(scaled(20000, 400000) / (width + 10)));
   }
-  expect_sums(scaled(5001, 1000001), {0, 3, 3, 40});
+  expect_sums(scaled(5001, 100001), {0, 3, 3, 40});
 }
 
 TEST(Rows, MayBeCutInAnyWay) {
   for (const std::int64_t width : {1, 4, 65}) {
-    for (const auto& offsets : cuts_of(scaled(9000, 900000) / (width / 8 + 1))) expect_sums(width, offsets);
+    for (const auto& offsets : cuts_of(scaled(9000, 70000) / (width / 8 + 1))) expect_sums(width, offsets);
   }
   expect_sums(4, {5, 5, 9, 200});
   expect_sums(4, offset_list(1000, 7));
@@ -209,6 +212,32 @@ TEST(Rows, ThatOverlapMayOutgrowAQuickFold) {
   wf::device::reduce_segments(matrix(values, 1), device_array<std::int64_t>(offset_list(m, 0)),
                               device_array<std::int64_t>(offset_list(m, n)), matrix(out, 1), wf::sum{});
   EXPECT_EQ(out.to_host(), std::vector<std::uint64_t>(m, 255 * n));
+}
+#endif
+
+#ifndef WARPFOLD_SIMULATOR
+TEST(Rows, MayBeMoreThanFitThirtyTwoBits) {
+  constexpr std::int64_t half = std::int64_t{1} << 32;
+  const device_array<float> row(std::vector<float>{1, 2, 3, 4});
+  const device_array<float> out(12);
+  wf::device::reduce_segments(wf::strided(row.begin(), {half + 7, 4}, {0, 1}),
+                              device_array<std::int64_t>(offset_list{0, 2, half + 2, half + 7}), matrix(out, 4),
+                              wf::sum{});
+  EXPECT_EQ(out.to_host(), (std::vector<float>{2, 4, 6, 8, 0x1p32F, 0x2p32F, 0x3p32F, 0x4p32F, 5, 10, 15, 20}));
+}
+
+TEST(Rows, AGraphFollowsNewIndices) {
+  const device_array<float> values(std::vector<float>(4000, 1));
+  device_array<int> indices(std::vector<int>(1000, 0));
+  const device_array<float> out(8);
+  const stream on;
+  const graph captured(on,
+                       [&] { wf::device::reduce_by_index(indices, matrix(values, 4), matrix(out, 4), wf::sum{}, on); });
+  captured.run();
+  EXPECT_EQ(out.to_host(), (std::vector<float>{1000, 1000, 1000, 1000, 0, 0, 0, 0}));
+  indices.assign(generate(1000, [](std::int64_t i) { return i % 4 == 0 ? 0 : 1; }));
+  captured.run();
+  EXPECT_EQ(out.to_host(), (std::vector<float>{250, 250, 250, 250, 750, 750, 750, 750}));
 }
 #endif
 

@@ -154,6 +154,25 @@ class row {
     }
   }
 
+  void expect_rows(std::int64_t width) const {
+    using extents = cuda::std::dextents<std::int64_t, 2>;
+    const auto offsets = offsets_with(n() / width, [](std::int64_t s) { return s == 9 ? 300 : 1 + hash(s) % 12; });
+    const auto count = static_cast<std::int64_t>(offsets.size()) - 1;
+    const device_array<Item> aligned(x_);
+    const device_array<result> out(count * width);
+    wf::device::reduce_segments(cuda::std::mdspan<Item, extents>(aligned.begin(), n() / width, width),
+                                device_array<std::int64_t>(offsets),
+                                cuda::std::mdspan<result, extents>(out.begin(), count, width), reducer_);
+    const auto got = out.to_host();
+    for (std::int64_t k = 0; k < count * width; ++k) {
+      const std::int64_t begin = offsets[k / width];
+      const auto items =
+          generate(offsets[k / width + 1] - begin, [&](std::int64_t i) { return x_[(begin + i) * width + k % width]; });
+      ASSERT_TRUE(agree(got[k], alone(items), 0))
+          << "rows of " << width << ", segment " << k / width << ", column " << k % width;
+    }
+  }
+
   void expect_scopes() const {
     const device_array<result> out(scopes);
     const wf::grid::scratch<Reducer, Item> scratch(blocks);
@@ -203,6 +222,9 @@ void expect_everywhere(const std::vector<Item>& items, const Reducer& reducer, b
   tried.expect_lines(length / 41 / 7, 41, 7);
   // `reduce_each` gives each block to the code of a whole input, so on a GPU one size of item stands for all.
   if constexpr (on_simulator || sizeof(Item) == 2) tried.expect_lists();
+#ifdef WARPFOLD_SIMULATOR  // These are four more kernels for each reducer, which nvcc takes too long over.
+  for (const std::int64_t width : {3, 8, 13}) tried.expect_rows(width);
+#endif
   tried.expect_scopes();
 }
 

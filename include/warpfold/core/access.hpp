@@ -173,6 +173,7 @@ WARPFOLD_HOST_DEVICE void store(const Iterator& out, std::int64_t i, const Resul
   static_assert(!truncates<Result, target>,
                 "warpfold: a floating-point result cannot be stored to an integer output: round it with finished");
   static_assert(!is_nullable<Iterator>, "warpfold: a nullable range cannot be an output");
+  static_assert(!is_gather<Iterator>, "warpfold: a gather cannot be an output: to scatter, use reduce_by_index");
   if constexpr (is_checked<Iterator>) {
     store_checked<Side>(out.first, i, result, out.faults);
   } else if constexpr (is_zip<Iterator>) {

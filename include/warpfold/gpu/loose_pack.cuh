@@ -50,11 +50,18 @@ class loose_pack {
     if constexpr (std::is_pointer_v<Iterator> && N > 1 && bytes <= 128) {
       if (has_margin) return load_words(reinterpret_cast<const unsigned char*>(first), count * item_bytes);
     }
-    WARPFOLD_UNROLL
-    for (int i = 0; i < N; ++i) {
-      if (i >= count) continue;
-      const item_type item = detail::read<detail::side::in_kernel>(first, i);
+    const auto put = [&](int i, const item_type& item) {
       ::memcpy(byte(i * item_bytes), static_cast<const void*>(&item), item_bytes);
+    };
+    if constexpr (detail::is_gather<Iterator>) {
+      loose_pack<decltype(first.indices), N> indices;
+      indices.load(first.indices, count, has_margin);
+      load_picked<N>(first, indices, detail::low_bits(count), put);
+    } else {
+      WARPFOLD_UNROLL
+      for (int i = 0; i < N; ++i) {
+        if (i < count) put(i, detail::read<detail::side::in_kernel>(first, i));
+      }
     }
   }
 

@@ -25,7 +25,19 @@ inline constexpr std::size_t granule<zip_iterator<>> = widest_load;
 template <class T>
 inline constexpr std::size_t granule<nullable_iterator<T*>> = (granule<T*> + 1) / 2;
 
-/// Any iterator: item by item.
+/// Calls `put(i, item)` for each of `N` gathered items whose bit of `wanted` is set. One test for a bad index serves
+/// them all, so that their loads are in flight together.
+template <int N, class Gather, class Indices, class Put>
+__device__ void load_picked(const Gather& gathered, const Indices& indices, unsigned wanted, const Put& put) {
+  bool is_bad = false;
+  WARPFOLD_UNROLL
+  for (int i = 0; i < N; ++i) {
+    if ((wanted >> i & 1) != 0) put(i, detail::read_picked<detail::side::in_kernel>(gathered, indices[i], is_bad));
+  }
+  if (is_bad) gathered.faults.report(detail::fault::bad_gather);
+}
+
+/// Any iterator: item by item. The indices of a gather are a pack themselves.
 template <class Iterator, int N, bool InMemory = source<Iterator>::in_memory>
 struct pack {
   using item_type = detail::value_t<Iterator>;
@@ -41,11 +53,24 @@ struct pack {
   detail::cell<item_array> items;
 
   /// Whether `load<true>` may be used at multiples of `N` from `first`.
-  static __device__ bool is_aligned(const Iterator& /*first*/) { return true; }
+  static __device__ bool is_aligned([[maybe_unused]] const Iterator& first) {
+    if constexpr (detail::is_gather<Iterator>) {
+      return pack<decltype(first.indices), N>::is_aligned(first.indices);
+    } else {
+      return true;
+    }
+  }
 
   template <bool Aligned>
   __device__ void load(const Iterator& first, std::int64_t offset) {
-    load_some(first, offset, ~0U);
+    if constexpr (detail::is_gather<Iterator>) {
+      pack<decltype(first.indices), N> indices;
+      indices.template load<Aligned>(first.indices, offset);
+      load_picked<N>(first, indices, ~0U,
+                     [&](int i, const item_type& item) { detail::overwrite(items.value.at[i], item); });
+    } else {
+      load_some(first, offset, ~0U);
+    }
   }
 
   /// Loads item `i` if bit `i` of `wanted` is set.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cuda/std/tuple>
+#include <warpfold/core/gather.hpp>
 #include <warpfold/core/nulls.hpp>
 #include <warpfold/core/std.hpp>
 #include <warpfold/core/zip.hpp>
@@ -22,6 +23,8 @@ __device__ void prefetch_line([[maybe_unused]] const Iterator& at, [[maybe_unuse
 #ifdef __CUDA_ARCH__
   if constexpr (detail::is_zip<Iterator>) {
     cuda::std::apply([&](const auto&... column) { (prefetch_line(column, i), ...); }, at.columns);
+  } else if constexpr (detail::is_gather<Iterator>) {
+    prefetch_line(at.indices, i);
   } else if constexpr (detail::is_nullable<Iterator>) {
     prefetch_line(at.values, i);
   } else if constexpr (std::is_pointer_v<Iterator>) {
@@ -36,6 +39,8 @@ __device__ void prefetch([[maybe_unused]] const Iterator& first, [[maybe_unused]
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
   if constexpr (detail::is_zip<Iterator>) {
     cuda::std::apply([&](const auto&... column) { (prefetch(column, count), ...); }, first.columns);
+  } else if constexpr (detail::is_gather<Iterator>) {
+    prefetch(first.indices, count);
   } else if constexpr (detail::is_nullable<Iterator>) {
     prefetch(first.values, count);
     if (first.valid.bitmap != nullptr) prefetch(first.valid.byte(), count / 8);

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <cuda/std/tuple>
 #include <numeric>
+#include <type_traits>
 #include <utility>
 #include <warpfold/core/gather.hpp>
 #include <warpfold/core/lines.hpp>
@@ -18,12 +19,21 @@
 
 namespace warpfold::detail {
 
+template <class View>
+inline constexpr bool holds_gather = is_gather_view<View>;
+template <class... Views>
+inline constexpr bool holds_gather<zip_view<Views...>> = (holds_gather<Views> || ...);
+template <class View, class F>
+inline constexpr bool holds_gather<onto_view<View, F>> = holds_gather<View>;
+
 /// Whether a call reduces rows of features, and not single items.
 template <class Values, class Out>
 inline constexpr bool takes_rows = [] {
   static_assert(is_view<Values> == is_view<Out>,
                 "warpfold: for rows of features, both the values and the output must be views of rank 2");
-  return is_view<Values>;
+  static_assert(!holds_gather<std::decay_t<Out>>,
+                "warpfold: a gather cannot be an output: to scatter, use reduce_by_index");
+  return is_view<Values> && is_view<Out>;
 }();
 
 template <class Values>
@@ -142,18 +152,10 @@ class result_area {
   strided_axis outer_;
 };
 
-template <class View>
-inline constexpr bool holds_gather = is_gather_view<View>;
-template <class... Views>
-inline constexpr bool holds_gather<zip_view<Views...>> = (holds_gather<Views> || ...);
-template <class View, class F>
-inline constexpr bool holds_gather<onto_view<View, F>> = holds_gather<View>;
-
 /// Checks that `out` can take a row of results for each of `groups` groups of the rows of `values`. `others` are the
 /// call's further inputs, as ranges. Returns whether there are any results.
 template <class Values, class Out, class... Others>
 bool require_room_for_rows(const Values& values, const Out& out, std::int64_t groups, const Others&... others) {
-  static_assert(!holds_gather<Out>, "warpfold: a gather cannot be an output: to scatter, use reduce_by_index");
   require_argument(width_of(out) == width_of(values), "warpfold: the values and the output differ in their width");
   require_argument(height_of(out) >= groups, "warpfold: the output has too few rows: each segment gives one");
   if (groups == 0 || width_of(out) == 0) return false;

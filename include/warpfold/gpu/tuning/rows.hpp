@@ -40,9 +40,23 @@ inline constexpr int gathered_batch_rows = 8;
 /// A round in which no stretch has more rows than this takes fewer instructions.
 WARPFOLD_HOST_DEVICE constexpr int few_rows(int batch) { return batch >= 8 ? batch / 4 : (tiny ? 1 : batch); }
 
-/// The warps that should share a multiprocessor, which sets their registers.
-WARPFOLD_HOST_DEVICE constexpr int row_warps(std::size_t batch_bytes, std::size_t acc_bytes) {
-  return acc_bytes > 128 ? 8 : (batch_bytes + 2 * acc_bytes > 192 ? 16 : 24);
+/// What a lane holds while it reduces a batch.
+struct row_registers {
+  std::size_t batch_bytes;
+  std::size_t acc_bytes;
+  /// Each needs an address, and so does each part of a zip, for a row or two ahead.
+  std::size_t loads_a_row;
+  std::size_t location_bytes;
+  /// Joins of structs need temporaries, and so does a second attempt after a quick fold has failed.
+  bool joins_structs;
+  bool can_fail;
+};
+
+/// The warps that should share a multiprocessor, which sets their registers: the most that do not spill.
+WARPFOLD_HOST_DEVICE constexpr int row_warps(const row_registers& held) {
+  const std::size_t bytes = held.batch_bytes + 2 * held.acc_bytes + 8 * (held.loads_a_row - 1) +
+                            2 * (held.location_bytes - 8) + (held.joins_structs ? 32 : 0) + (held.can_fail ? 64 : 0);
+  return held.acc_bytes > 128 ? 8 : (bytes > 192 ? 16 : (bytes > 160 ? 24 : (bytes > 96 ? 32 : 40)));
 }
 
 /// The levels of a lane's stack of subtrees that lie in shared memory. More would leave the L1 cache too little room
@@ -58,10 +72,10 @@ inline constexpr int segment_rows_log2 = tiny ? 1 : 2;
 /// Smaller tiles cut more segments into chunks, whose partials must be stored and joined.
 inline constexpr int min_tile_rows = tiny ? 4 : 32;
 /// Tiles are as small as these limits allow, since the last ones leave the GPU half idle. With 4-byte accumulators the
-/// scratch then feeds each warp of an H100 eight times.
+/// scratch then feeds each warp of an H100 five to ten times.
 inline constexpr std::int64_t max_row_tiles = tiny ? 24 : 1 << 16;
 constexpr std::int64_t row_scratch_bytes(std::int64_t acc_bytes) {
-  return (acc_bytes <= 4 ? 32 : 64) * (std::int64_t{1} << 20);
+  return (acc_bytes <= 4 ? 48 : 96) * (std::int64_t{1} << 20);
 }
 /// A short input gets this much scratch, or 1 part in `row_scratch_share` of its size.
 inline constexpr std::int64_t free_row_scratch_bytes = std::int64_t{1} << 22;

@@ -49,7 +49,9 @@ struct row_shape {
               has_indices<Rows> ? smaller(gpu::tuning::gathered_batch_rows, max_team) : INT32_MAX);
   /// A team needs a lane for the indices of each row of its batch.
   static constexpr int min_team = has_indices<Rows> ? batch : 1;
-  static constexpr int warps = gpu::tuning::row_warps(batch * loaded::bytes, acc_bytes);
+  static constexpr int warps = gpu::tuning::row_warps({batch * loaded::bytes, acc_bytes, are_adjacent ? 1 : features,
+                                                       sizeof(typename Rows::row_type),
+                                                       std::is_class_v<acc_t<quick_t<Fold>>>, quick_t<Fold>::can_fail});
 };
 
 /// Joins the accumulators of `N` columns side by side.
