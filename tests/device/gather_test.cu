@@ -90,6 +90,28 @@ TEST(Gather, NestsAndZips) {
   EXPECT_EQ(wf::host::reduce(wf::gather(wf::zip(table, table), inner), wf::mapped(times, wf::sum{})), 121 + 25);
 }
 
+TEST(Gather, RowsMayBeReducedAlongAnAxis) {
+  std::vector<float> table{1, 2, 3, 10, 20, 30};
+  const std::vector<int> indices{1, 1, 0, 1};
+  const device_array<float> on_device(table);
+  device_array<int> picks(indices);
+  const auto rows = wf::gather(wf::strided(on_device.begin(), {2, 3}, {3, 1}), picks);
+  const device_array<float> columns(3);
+  wf::device::reduce_axis(rows, 0, columns, wf::sum{});
+  EXPECT_EQ(columns.to_host(), (std::vector<float>{31, 62, 93}));
+  std::vector<float> on_host(4);
+  wf::host::reduce_axis(wf::gather(wf::strided(table.data(), {2, 3}, {3, 1}), indices), 1, on_host, wf::sum{});
+  EXPECT_EQ(on_host, (std::vector<float>{60, 60, 6, 60}));
+  EXPECT_TRUE(
+      throws<std::invalid_argument>([&] { wf::device::reduce_axis(rows, 0, on_device, wf::sum{}); }, "overlaps"));
+
+  picks.assign({1, 2, 0, 1});
+  wf::status status;
+  wf::device::reduce_axis(rows, 0, columns, wf::sum{}, wf::context().reporting_to(status));
+  check(cudaDeviceSynchronize());
+  EXPECT_TRUE(throws<std::invalid_argument>([&] { status.check(); }, bad_index));
+}
+
 TEST(Gather, ANullIndexSkipsItsItem) {
   const std::vector<float> table{5, 7};
   const std::vector<int> indices{1, -1, 0, 99, 1};

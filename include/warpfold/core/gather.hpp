@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cuda/std/tuple>
+#include <warpfold/core/bits.hpp>
 #include <warpfold/core/callable.hpp>
 #include <warpfold/core/config.hpp>
 #include <warpfold/core/fault.hpp>
@@ -14,14 +15,20 @@
 namespace warpfold {
 namespace detail {
 
+template <class Index>
+WARPFOLD_HOST_DEVICE constexpr bool require_index() {
+  static_assert(std::is_integral_v<Index> && sizeof(Index) <= 8, "warpfold: indices must be integers of up to 64 bits");
+  return true;
+}
+
 /// Whether `index` names one of `count` things. A negative one wraps to more than any count.
 template <class Index>
 WARPFOLD_HOST_DEVICE bool is_index_below(Index index, std::int64_t count) {
-  static_assert(std::is_integral_v<Index> && sizeof(Index) <= 8, "warpfold: indices must be integers of up to 64 bits");
+  static_assert(require_index<Index>());
   return static_cast<std::uint64_t>(convert<std::int64_t>(index)) < static_cast<std::uint64_t>(count);
 }
 
-/// Where an index leads. The first position stands in for a bad index, so that operators still see a real item.
+/// Where an index leads. The last position stands in for a bad index, so that operators still see a real item.
 struct pick {
   std::int64_t position;
   /// Not for a null index, nor for a bad one.
@@ -29,12 +36,20 @@ struct pick {
 };
 
 /// Sets `is_bad` if `index` is out of range. It has no branch, so the loads of several picks can be in flight together.
+/// Requires `count > 0`, unless the index may be null.
 template <class Index>
 WARPFOLD_HOST_DEVICE pick pick_among(std::int64_t count, const Index& index, bool& is_bad) {
   const bool is_valid = nulls<Index>::is_valid(index);
-  const bool is_inside = is_index_below(nulls<Index>::value(index), count);
+  const auto value = nulls<Index>::value(index);
+  static_assert(require_index<decltype(value)>());
+  // In this word, a negative index wraps to more than any that is valid. 32 bits take half the instructions.
+  using word = std::conditional_t<sizeof(value) <= 4, std::uint32_t, std::uint64_t>;
+  constexpr word greatest = std::is_signed_v<decltype(value)> ? ~word{0} / 2 : ~word{0};
+  const auto last = static_cast<word>(smaller<std::uint64_t>(count - 1, greatest));
+  const auto position = convert<word>(value);
+  const bool is_inside = position <= last && (!may_be_null<Index> || count > 0);
   is_bad = is_bad || (is_valid && !is_inside);
-  return {is_inside ? convert<std::int64_t>(nulls<Index>::value(index)) : 0, is_valid && is_inside};
+  return {static_cast<std::int64_t>(smaller(position, last)), is_valid && is_inside};
 }
 
 /// A null index gives a null item.

@@ -11,6 +11,7 @@
 #include <warpfold/reducers/bind.hpp>
 #include <warpfold/runtime/arguments.hpp>
 #include <warpfold/runtime/context.hpp>
+#include <warpfold/runtime/gathered_mdspan.hpp>
 #include <warpfold/runtime/view_lines.hpp>
 
 namespace warpfold {
@@ -18,13 +19,15 @@ namespace detail {
 inline namespace WARPFOLD_ABI {
 
 template <int Listed, class View, class Axes, class Out, class Reducer>
-void enqueue_axes(const View& in, const Axes& axes, Out& out, const Reducer& reducer, const context& ctx) {
-  const view_lines<View, Listed> lines(in, axes);
+void enqueue_axes(const View& given, const Axes& axes, Out& out, const Reducer& reducer, const context& ctx) {
+  auto in = with_gathers_as_mdspans<side::gpu>(
+      given, [&](const auto& memory) { return gpu_input(memory, "gather", ctx); }, ctx.faults());
+  const view_lines<decltype(in), Listed> lines(in, axes);
   const auto fold = make_fold<side::gpu, typename View::value_type>(reducer);
   const auto items = iterator_over(
       in, [&](const auto& view) { return gpu_input(span_of<side::gpu>(view, layout_of(view)), "mdspan", ctx).first; });
   const auto results =
-      results_in<side::gpu>(out, in, lines, [&](auto& range) { return gpu_output(range, "output", ctx.stream()); });
+      results_in<side::gpu>(out, given, lines, [&](auto& range) { return gpu_output(range, "output", ctx.stream()); });
   if (lines.count() == 0) return;
   require_items_or_identity(fold, lines.length());
   enqueue_lines(fold, items, lines, checked(results, ctx.faults()), ctx);

@@ -11,17 +11,19 @@
 #include <warpfold/core/strided.hpp>
 #include <warpfold/host/tree.hpp>
 #include <warpfold/reducers/bind.hpp>
+#include <warpfold/runtime/gathered_mdspan.hpp>
 #include <warpfold/runtime/view_lines.hpp>
 
 namespace warpfold {
 namespace detail {
 
 template <int Listed, class View, class Axes, class Out, class Reducer>
-void reduce_axes_on_host(const View& in, const Axes& axes, Out& out, const Reducer& reducer) {
-  const view_lines<View, Listed> view(in, axes);
+void reduce_axes_on_host(const View& given, const Axes& axes, Out& out, const Reducer& reducer) {
+  auto in = with_gathers_as_mdspans<side::host>(given, [](const auto& memory) { return memory; }, {});
+  const view_lines<decltype(in), Listed> view(in, axes);
   const auto fold = make_fold<side::host, typename View::value_type>(reducer);
   auto items = iterator_over(in, [](const auto& each) { return span_of<side::host>(each, layout_of(each)).first; });
-  const auto results = results_in<side::host>(out, in, view, [](auto& range) { return view_of(range); });
+  const auto results = results_in<side::host>(out, given, view, [](auto& range) { return view_of(range); });
   if (view.count() > 0) require_items_or_identity(fold, view.length());
 
   auto lines = view.lines();

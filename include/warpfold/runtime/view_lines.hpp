@@ -210,12 +210,20 @@ struct view_output {
   WARPFOLD_HOST_DEVICE T& operator*() const { return lowest[places.offset_of(position)]; }
 };
 
-/// Calls `visit(span, layout)` for each view in `in`.
+/// Calls `visit(span, layout)` for each view in `in`, and for the indices of its gathers.
 template <side Side, class View, class Visit>
 void for_each_span(const View& in, const Visit& visit) {
   const auto visit_view = [&](const auto& view) {
-    const auto layout = layout_of(view);
-    visit(span_of<Side>(view, layout), layout);
+    if constexpr (is_gather_view<std::decay_t<decltype(view)>>) {
+      for_each_span<Side>(view.view, visit);
+      for_each_array(view.indices, [&](const void* first, std::size_t bytes) {
+        using extents = cuda::std::dextents<std::int64_t, 1>;
+        for_each_span<Side>(cuda::std::mdspan<const char, extents>(static_cast<const char*>(first), bytes), visit);
+      });
+    } else {
+      const auto layout = layout_of(view);
+      visit(span_of<Side>(view, layout), layout);
+    }
   };
   cuda::std::apply([&](const auto&... view) { (visit_view(view), ...); }, views_in(in));
 }
