@@ -20,7 +20,8 @@ using namespace test;
 
 /// The keys of a tile by key. A tile of segments has a power of two of items, and at these sizes fewer.
 constexpr std::int64_t tile = std::int64_t{32} * wf::gpu::tuning::key_rows *
-                              wf::gpu::tuning::key_pack_items(sizeof(int)) * wf::gpu::tuning::run_warps;
+                              wf::gpu::tuning::key_pack_items(sizeof(int)) *
+                              wf::gpu::tuning::run_warps(wf::gpu::tuning::run_resident_warps);
 
 /// Copies of one group, each followed by a few random neighbours, such that a copy starts at every offset within two
 /// tiles.

@@ -86,7 +86,7 @@ TEST(RunsPlan, HasChunksThatHoldAWarpsKeysAndARoundAndKeepsScratchSmall) {
     constexpr int warp_keys = 1024;
     const auto planned = plan::plan_runs(gpu, types, warp_keys, items);
     EXPECT_GE(std::int64_t{1} << planned.chunk_log2, std::max(warp_keys, types.round_items));
-    EXPECT_GT(planned.tiles * planned.warp_keys * warpfold::gpu::tuning::run_warps, items);
+    EXPECT_GT(planned.tiles * planned.warp_keys * warpfold::gpu::tuning::run_warps(types.resident_warps), items);
     EXPECT_EQ(planned.windows > 0, items > std::int64_t{1} << planned.chunk_log2);
     if (planned.is_one_launch) {
       EXPECT_LE(planned.look_back_words + planned.windows, warpfold::gpu::tuning::ticket_words);

@@ -29,6 +29,8 @@ struct basic_fold {
   static constexpr bool uses_index = false;
   /// If not, nothing is gained by prefetching them.
   static constexpr bool reads_items = true;
+  /// A join or the finish takes dozens of instructions and many registers, so few should go unused.
+  static constexpr bool costly = false;
   /// Swapping the operands of one join changes no bit.
   static constexpr bool symmetric = false;
   /// No order or grouping changes a bit, so the commutative tree may be taken.
@@ -84,6 +86,7 @@ struct wrapper : basic_fold<Item, acc_t<Inner>> {
   static constexpr bool has_identity = Inner::has_identity;
   static constexpr bool has_init = Inner::has_init;
   static constexpr bool uses_index = Inner::uses_index;
+  static constexpr bool costly = Inner::costly;
   static constexpr bool symmetric = Inner::symmetric;
   static constexpr bool order_free = Inner::order_free;
   static constexpr bool declared_commutative = Inner::declared_commutative;

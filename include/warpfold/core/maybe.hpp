@@ -32,6 +32,7 @@ struct maybe_fold : basic_fold<typename Fold::item_type, maybe<acc_t<Fold>>> {
   using bin_type = maybe_bin<acc_type, typename Fold::bin_type>;
   static constexpr bool has_identity = true;
   static constexpr bool uses_index = Fold::uses_index;
+  static constexpr bool costly = Fold::costly;
   static constexpr bool symmetric = Fold::symmetric;
   static constexpr bool order_free = Fold::order_free;
   static constexpr bool declared_commutative = Fold::declared_commutative;
@@ -90,6 +91,7 @@ template <class Quick>
 struct flagged_fold : basic_fold<typename Quick::item_type, flagged<acc_t<Quick>>> {
   using acc_type = flagged<acc_t<Quick>>;
   static constexpr bool uses_index = Quick::uses_index;
+  static constexpr bool costly = Quick::costly;
   static constexpr bool symmetric = Quick::symmetric;
   static constexpr bool order_free = Quick::order_free;
   static constexpr bool has_neutral = true;

@@ -21,6 +21,7 @@ struct group_types {
   int round_items;
   /// How many warps of the kernel a multiprocessor holds.
   int resident_warps;
+  bool has_large_tiles = false;
 };
 
 /// How many windows the scratch may have, if each has `other_bytes` besides its entry and its two partials.
@@ -67,8 +68,8 @@ inline segments_plan plan_segments(const machine& gpu, const group_types& types,
   const std::int64_t places = smaller(items, pow2(62)) + (segments << weight_log2);
   const std::int64_t busy =
       std::int64_t{gpu.multiprocessors} * types.resident_warps * gpu::tuning::segment_tiles_a_warp;
-  const std::int64_t tile_bytes =
-      gpu::tuning::segment_tile_bytes(types.acc_bytes, smaller(items / segments, pow2(32)) * types.item_bytes);
+  const bool is_large = types.has_large_tiles || items / segments >= gpu::tuning::long_segment_bytes / types.item_bytes;
+  const std::int64_t tile_bytes = gpu::tuning::segment_tile_bytes(types.acc_bytes, is_large);
   const int fastest_log2 = smaller(ceil_log2(tile_bytes / types.item_bytes), ceil_log2(places / busy));
   const std::int64_t input_bytes = smaller(places, pow2(50)) * types.item_bytes;
   const int frugal_log2 = ceil_log2(ceil_div(places, affordable_windows(types, input_bytes, 8)));
@@ -170,14 +171,13 @@ inline runs_plan plan_runs(const machine& gpu, const group_types& types, int max
   using namespace detail;
   namespace tuning = gpu::tuning;
   const std::int64_t resident = std::int64_t{gpu.multiprocessors} * tuning::run_blocks(types.resident_warps);
+  const int warps = tuning::run_warps(types.resident_warps);
   // The end of the input counts as one more head.
-  const auto share_of = [&](std::int64_t blocks) {
-    return pow2(ceil_log2(ceil_div(n + 1, blocks * tuning::run_warps)));
-  };
+  const auto share_of = [&](std::int64_t blocks) { return pow2(ceil_log2(ceil_div(n + 1, blocks * warps))); };
   const std::int64_t even = larger(
       share_of(resident), smaller<std::int64_t>(share_of(gpu.multiprocessors), max_warp_keys / tuning::key_rows));
   const int warp_keys = at_most(larger<std::int64_t>(even, tuning::min_warp_keys), max_warp_keys);
-  const std::int64_t tiles = ceil_div(n + 1, std::int64_t{warp_keys} * tuning::run_warps);
+  const std::int64_t tiles = ceil_div(n + 1, std::int64_t{warp_keys} * warps);
   require_few_tiles(tiles);
 
   // The look-back's word for each tile counts against the scratch.

@@ -38,6 +38,7 @@ struct fused_fold<Item, std::index_sequence<I...>, Folds...> : basic_fold<Item, 
   static constexpr bool has_identity = (Folds::has_identity && ...);
   static constexpr bool has_init = (Folds::has_init || ...);
   static constexpr bool uses_index = (Folds::uses_index || ...);
+  static constexpr bool costly = (Folds::costly || ...);
   static constexpr bool symmetric = (Folds::symmetric && ...);
   static constexpr bool order_free = (Folds::order_free && ...);
   static constexpr bool declared_commutative =

@@ -65,6 +65,7 @@ struct logsumexp_fold : basic_fold<Item, scaled_exponential<T>> {
   using acc_type = scaled_exponential<T>;
   using result_type = T;
   static constexpr bool has_identity = true;
+  static constexpr bool costly = true;
   static constexpr bool symmetric = true;
 
   WARPFOLD_HOST_DEVICE acc_type lift(const Item& item, std::int64_t /*index*/) const {

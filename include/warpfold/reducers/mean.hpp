@@ -152,6 +152,7 @@ struct mean_fold : basic_fold<Item, counted<Total, Count>> {
   using result_type = with_part_t<Item, double>;
   static constexpr bool has_identity = true;
   static constexpr bool symmetric = true;
+  static constexpr bool costly = std::is_same_v<Total, guarded_total>;
   static constexpr bool order_free = Total::is_exact;
   static constexpr bool has_quick = true;
   static constexpr bool has_neutral = true;

@@ -107,6 +107,7 @@ struct moments_fold : basic_fold<Item, pivoted_sums> {
   static_assert(is_number<Item>, "warpfold: moments needs items that are numbers, or its own results");
   using result_type = sample_moments;
   static constexpr bool has_identity = true;
+  static constexpr bool costly = true;
   static constexpr bool has_quick = is_short_integer<Item>;
 
   WARPFOLD_HOST_DEVICE pivoted_sums lift(const Item& item, std::int64_t /*index*/) const {

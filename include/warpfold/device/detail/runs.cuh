@@ -41,9 +41,9 @@ class run_launches {
       words = reinterpret_cast<unsigned*>(scratch[cleared_]);
       job.scratch.entries = reinterpret_cast<window_entry*>(words + plan_.look_back_words);
     }
-    runtime::launch(reduce_run_tiles<Job>, {plan_.blocks, run_threads}, stream, job,
+    runtime::launch(reduce_run_tiles<Job>, {plan_.blocks, Job::threads}, stream, job,
                     look_back{reinterpret_cast<gpu::four_words*>(words + gpu::tuning::ticket_spacing), words,
-                              static_cast<int>(plan_.tiles), run_warps * plan_.warp_keys});
+                              static_cast<int>(plan_.tiles), Job::warps * plan_.warp_keys});
     if (!plan_.is_one_launch && plan_.windows > 0)
       enqueue_join(job.fold, job.out_values.first, job.scratch, nullptr, stream);
   }

@@ -9,24 +9,32 @@
 
 namespace warpfold::gpu::tuning {
 
-struct group_packs {
-  /// A lane takes a group of up to this many by itself. It loads them one by one, which costs the cache more.
-  int lane_items;
-  /// A lane's share of a longer group. Large packs need few shuffles, but leave more joins unused at a group's end.
-  int pack_items;
+/// What the tuning knows of a fold and its items.
+struct group_costs {
+  std::size_t item_bytes;
+  /// Of the quick fold, as is the next.
+  std::size_t acc_bytes;
+  bool is_costly;
 };
 
-/// Whether a lane's items and open subtrees overflow the registers of 24 warps. Then 16 warps take twice the items
+/// Whether a lane's items and open subtrees overflow the registers of 24 warps. Then 20 warps take twice the items
 /// each.
-WARPFOLD_HOST_DEVICE constexpr bool is_roomy(std::size_t item_bytes, std::size_t acc_bytes) {
-  return item_bytes >= 8 ? acc_bytes > 8 && acc_bytes <= 32 : item_bytes == 4 && acc_bytes > 24 && acc_bytes <= 32;
+WARPFOLD_HOST_DEVICE constexpr bool is_roomy(group_costs of) {
+  return of.item_bytes >= 4 && of.acc_bytes <= 32 && of.acc_bytes > (of.item_bytes >= 8 ? 8 : 24);
 }
 
-WARPFOLD_HOST_DEVICE constexpr group_packs group_packs_for(std::size_t item_bytes, std::size_t acc_bytes) {
-  // 64 or 128 bytes of items, and a tree whose open subtrees fit the registers.
-  int items = tiny ? 2 : (acc_bytes <= 32 ? 32 : (acc_bytes <= 64 ? 8 : (acc_bytes <= 128 ? 4 : 1)));
-  while (items > 1 && items * item_bytes > (is_roomy(item_bytes, acc_bytes) ? 128 : 64)) items /= 2;
-  return {detail::smaller(items, 16), items};
+/// A lane's share of a group in a round: 64 or 128 bytes of items, and a tree whose open subtrees fit the registers.
+/// Large packs need few shuffles, but leave more joins unused at a group's end.
+WARPFOLD_HOST_DEVICE constexpr int group_pack_items(group_costs of) {
+  int items = tiny ? 2 : (of.acc_bytes <= 32 ? 32 : (of.acc_bytes <= 64 ? 8 : (of.acc_bytes <= 128 ? 4 : 1)));
+  while (items > 1 && items * of.item_bytes > (is_roomy(of) ? 128 : 64)) items /= 2;
+  return items;
+}
+
+/// A lane takes a group of up to this many by itself. It loads them one by one, which costs the cache more, and waits
+/// through the joins of the longest of its warp.
+WARPFOLD_HOST_DEVICE constexpr int group_lane_items(group_costs of) {
+  return detail::smaller(group_pack_items(of), of.is_costly && of.item_bytes >= 8 ? 8 : 16);
 }
 
 /// Where no group has more items than this, lanes take them in fewer instructions.
@@ -37,15 +45,23 @@ inline constexpr int queued_groups = 15;
 
 /// The warps that should share a multiprocessor, which sets their registers. Spills cost more than fewer warps do: the
 /// stream of items evicts them from the cache.
-WARPFOLD_HOST_DEVICE constexpr int group_warps(std::size_t item_bytes, std::size_t quick_bytes, std::size_t acc_bytes) {
-  if (is_roomy(item_bytes, quick_bytes)) return 16;
-  return quick_bytes <= 8 && acc_bytes <= 16 ? 32 : (acc_bytes <= 64 ? 24 : (quick_bytes <= 64 ? 16 : 8));
+WARPFOLD_HOST_DEVICE constexpr int group_warps(group_costs of, std::size_t full_acc_bytes) {
+  if (is_roomy(of)) return 20;
+  return of.acc_bytes <= 8 && full_acc_bytes <= 16 ? 32 : (full_acc_bytes <= 64 ? 24 : (of.acc_bytes <= 64 ? 16 : 8));
 }
 
 /// The tiles of long groups. With these accumulators, full ones and the rounds come to over 2,000 hot instructions.
-WARPFOLD_HOST_DEVICE constexpr tile_size group_tiles(std::size_t item_bytes, std::size_t acc_bytes) {
-  return acc_bytes > (item_bytes <= 2 ? 4 : 8) ? tile_size::compact : tile_size::full;
+WARPFOLD_HOST_DEVICE constexpr tile_size group_tiles(group_costs of) {
+  return of.acc_bytes > (of.item_bytes <= 2 ? 4 : 8) ? tile_size::compact : tile_size::full;
 }
+
+/// Whether a long group's joins cost more than its loads, so that it is better taken in the packs of a round.
+WARPFOLD_HOST_DEVICE constexpr bool has_long_packs(group_costs of) {
+  return of.acc_bytes <= 32 && of.acc_bytes > (of.is_costly ? 8 : 16);
+}
+
+/// Whether a tile of segments is worth twice the items, so that fewer rounds at its end are half empty.
+WARPFOLD_HOST_DEVICE constexpr bool has_large_tiles(group_costs of) { return is_roomy(of) && of.is_costly; }
 
 /// Scratch may take this much for each 16 bytes of the accumulator, or else 1 part in `scratch_share` of the input.
 inline constexpr std::int64_t free_scratch_bytes = std::int64_t{1} << 20;
@@ -75,10 +91,11 @@ inline constexpr int surveyed_a_thread = 8;
 
 inline constexpr int segment_threads = 128;
 /// Larger tiles leave a longer tail; smaller ones cost more searches and partials.
-/// A tile takes its segments one by one, so it should not hold many that are long.
-constexpr std::int64_t segment_tile_bytes(std::int64_t acc_bytes, std::int64_t mean_segment_bytes) {
-  return tiny ? 1 : detail::larger<std::int64_t>(mean_segment_bytes < 12000 ? 8192 : 16384, 128 * acc_bytes);
+constexpr std::int64_t segment_tile_bytes(std::int64_t acc_bytes, bool is_large) {
+  return tiny ? 1 : detail::larger<std::int64_t>(is_large ? 16384 : 8192, 128 * acc_bytes);
 }
+/// From this mean length on tiles are large too. A tile takes long segments one by one, so it should not hold many.
+inline constexpr std::int64_t long_segment_bytes = 12000;
 /// Tiles shrink until each warp that the GPU can hold has this many.
 inline constexpr int segment_tiles_a_warp = 2;
 /// Beyond this many blocks for each that the GPU can hold, a warp takes several tiles. That evens out worse, but bounds
@@ -86,6 +103,9 @@ inline constexpr int segment_tiles_a_warp = 2;
 inline constexpr int segment_waves = tiny ? 1 : 32;
 /// A segment weighs as much as this many bytes of items, so that crowds of empty ones are shared out too.
 inline constexpr std::size_t segment_bytes = 4;
+/// A tile of more segments than this stores their results from a multiple of that: parts of a sector are slow to write.
+inline constexpr int unaligned_segments = tiny ? 4 : 128;
+inline constexpr int aligned_segments = 8;
 /// How far ahead a lane with a short group prefetches. What is fetched more than a few microseconds early is evicted
 /// before its use, and a warp advances slowly through short groups.
 WARPFOLD_HOST_DEVICE constexpr int near_items(std::size_t item_bytes) {
@@ -137,11 +157,12 @@ WARPFOLD_HOST_DEVICE constexpr int dense_run_items(std::size_t item_bytes, std::
 inline constexpr int min_warp_keys = tiny ? 32 : 64;
 /// By key, no more warps than this share a multiprocessor: their keys need the registers and the shared memory.
 inline constexpr int run_resident_warps = 24;
-/// The warps of a block that take keys. One more looks back.
-inline constexpr int run_warps = tiny ? 3 : 7;
+/// The warps of a block that take keys. One more looks back, and whole blocks should fill the multiprocessor.
+WARPFOLD_HOST_DEVICE constexpr int run_warps(int resident_warps) { return tiny ? 3 : (resident_warps == 20 ? 4 : 7); }
+inline constexpr int max_run_warps = 7;
 WARPFOLD_HOST_DEVICE constexpr int run_blocks(int resident_warps) {
-  return detail::larger((resident_warps < run_resident_warps ? resident_warps : run_resident_warps) / (run_warps + 1),
-                        1);
+  return detail::larger(
+      (resident_warps < run_resident_warps ? resident_warps : run_resident_warps) / (run_warps(resident_warps) + 1), 1);
 }
 /// Keys up to this size wait in shared memory for their output; reading them again would miss the L2 cache.
 inline constexpr std::size_t staged_key_bytes = 16;

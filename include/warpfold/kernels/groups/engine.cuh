@@ -13,7 +13,8 @@
 // The list says where its groups lie. They are numbered from 0 to below `list.end`, at most `max_list_groups`.
 //
 //   list.items                 what positions count from
-//   list.load(k)               starts to load what `locate` needs; `k` may be past the end
+//   list.start                 where the first 32 begin: 0, or a little below so that their stores fill whole sectors
+//   list.load(k)               starts to load what `locate` needs; `k` may lie outside the list
 //   list.locate(k, loaded)     the `group_bounds`. All lanes call, each for the group after its neighbour's
 //   list.has_margin(at, n)     whether `gpu::loose_margin` items on each side of these may be read
 //   list.reaches(at)           whether this position is still among the warp's own, and so worth a prefetch
@@ -53,6 +54,19 @@ __device__ void finish_group(const List& list, int k, const Quick& quick, const 
   list.store(k, quick.result(acc));
 }
 
+/// The tree over the first `N` of the `left` items from `first`, if there are any.
+template <int N, class Fold, class Items>
+__device__ cell<acc_t<Fold>> reduce_lane_pack(const Fold& fold, const Items& first, int left, bool has_margin,
+                                              std::int64_t index) {
+  cell<acc_t<Fold>> acc;
+  if (left > 0) {
+    gpu::loose_pack<Items, N> pack;
+    pack.load(first, smaller(left, N), has_margin);
+    acc = reduce_loose_pack(fold, pack, smaller(left, N) - 1, index);
+  }
+  return acc;
+}
+
 /// Which pack a lane has in a round.
 struct lane_place {
   /// Which of the round's groups, and which of that group's packs.
@@ -86,13 +100,9 @@ __device__ void reduce_round(const Fold& fold, const List& list, Queue& queue) {
   const int left = group.length - skipped;
   const std::int64_t first_index = list.first_index(group.begin);
   const auto quick = quick_of(fold, first_index);
-  cell<acc> mine;
-  if (left > 0) {
-    const int count = smaller(left, N);
-    gpu::loose_pack<std::remove_const_t<decltype(list.items)>, N> pack;
-    pack.load(list.items + (group.begin + skipped), count, list.has_margin(group.begin + skipped, count));
-    mine = reduce_loose_pack(quick, pack, count - 1, first_index + skipped);
-  }
+  const auto at = group.begin + skipped;
+  cell<acc> mine = reduce_lane_pack<N>(quick, list.items + (left > 0 ? at : 0), left,
+                                       list.has_margin(at, smaller(left, N)), first_index + skipped);
   // A lane joins the one `stride` above it while `stride` is below this: the lowest bit of its rank, and its packs.
   const int reach =
       smaller((left + N - 1) >> log2_of<N>, (place.rank | gpu::warp_size) & -(place.rank | gpu::warp_size));
@@ -161,8 +171,8 @@ __device__ void sort_out(const Fold& fold, const List& list, int k, const group_
 /// up to `LaneItems` by itself, and a round has packs of `PackItems`.
 template <int LaneItems, int PackItems, class Fold, class List, class Queue>
 __device__ void reduce_short_groups(const Fold& fold, List list, Queue& queue) {
-  auto loaded = list.load(gpu::lane());
-  for (int first = 0;;) {
+  auto loaded = list.load(list.start + gpu::lane());
+  for (int first = list.start;;) {
     // Waiting for more groups fills the rounds, but their items should still be in the cache.
     for (; first < list.end && queue.size() <= gpu::tuning::queued_groups; first += gpu::warp_size) {
       const int k = first + gpu::lane();
@@ -179,14 +189,16 @@ __device__ void reduce_short_groups(const Fold& fold, List list, Queue& queue) {
 /// How `reduce_short_groups` takes `Fold` over `Items`.
 template <class Fold, class Items>
 struct group_shape {
-  static constexpr auto packs = gpu::tuning::group_packs_for(gpu::item_bytes<Items>, sizeof(acc_t<quick_t<Fold>>));
-  static constexpr int lane_items = packs.lane_items;
-  static constexpr int pack_items = packs.pack_items;
+  static constexpr gpu::tuning::group_costs costs{gpu::item_bytes<Items>, sizeof(acc_t<quick_t<Fold>>),
+                                                  quick_t<Fold>::costly};
+  static constexpr int pack_items = gpu::tuning::group_pack_items(costs);
+  static constexpr int lane_items = gpu::tuning::group_lane_items(costs);
   /// No longer group is reduced in a round.
   static constexpr int round_items = gpu::warp_size * pack_items;
-  static constexpr auto tiles = gpu::tuning::group_tiles(gpu::item_bytes<Items>, sizeof(acc_t<quick_t<Fold>>));
-  static constexpr int warps =
-      gpu::tuning::group_warps(gpu::item_bytes<Items>, sizeof(acc_t<quick_t<Fold>>), sizeof(acc_t<Fold>));
+  static constexpr auto tiles = gpu::tuning::group_tiles(costs);
+  static constexpr bool has_long_packs = gpu::tuning::has_long_packs(costs) && !quick_t<Fold>::order_free;
+  static constexpr int warps = gpu::tuning::group_warps(costs, sizeof(acc_t<Fold>));
+  static constexpr bool has_large_tiles = gpu::tuning::has_large_tiles(costs);
 };
 
 }  // namespace warpfold::detail

@@ -14,6 +14,7 @@
 #include <warpfold/core/std.hpp>
 #include <warpfold/gpu/kernel.cuh>
 #include <warpfold/gpu/lanes.cuh>
+#include <warpfold/gpu/prefetch.cuh>
 #include <warpfold/gpu/publish.cuh>
 #include <warpfold/gpu/ticket.cuh>
 #include <warpfold/gpu/tuning/groups.hpp>
@@ -45,7 +46,26 @@ struct long_group {
   std::int64_t length;
   std::int64_t place;
   std::int64_t first_index;
+  /// The positions between which all items may be read.
+  std::int64_t lowest;
+  std::int64_t highest;
 };
+
+/// The tree over `n` items in tiles of one long pack a lane, which need the fewest joins between lanes. `behind` more
+/// items may be read before them, and up to position `limit`. All 32 lanes call; lane 0 gets the result.
+template <int N, class Fold, class Items>
+__device__ acc_t<Fold> reduce_in_long_packs(const Fold& fold, const Items& items, int n, int behind, int limit,
+                                            std::int64_t index) {
+  if (gpu::lane() == 0) gpu::prefetch(items, gpu::tuning::first_fetch(gpu::item_bytes<Items>, n, 0));
+  return join_subtrees<gpu::warp_size * N>(fold, n, [&](std::int64_t tile, int count) {
+    const int left = count - gpu::lane() * N;
+    const int at = left > 0 ? static_cast<int>(tile) + gpu::lane() * N : 0;
+    const bool has_margin = at + behind >= gpu::loose_margin && at + smaller(left, N) + gpu::loose_margin <= limit;
+    return reduce_to_first<gpu::warp_size, tile_size::compact>(
+        fold, reduce_lane_pack<N>(fold, items + at, left, has_margin, index + at).value, whole_warp(),
+        (count + N - 1) >> log2_of<N>);
+  });
+}
 
 /// All 32 lanes call, for one chunk of `group`. If `IsShort`, no chunk has more than `quick_items`.
 template <bool IsShort, class Fold, class Items, class Out>
@@ -73,13 +93,22 @@ __device__ void reduce_chunk_of(const Fold& fold, const Items& items, const Out&
     return true;
   };
 
-  constexpr tile_size tiles = group_shape<Fold, Items>::tiles;
+  using shape = group_shape<Fold, Items>;
+  constexpr tile_size tiles = shape::tiles;
   if constexpr (!IsShort) {
     deliver(plain_quick<Fold>(fold), reduce_stretch<tiles>(fold, first, count, index));
   } else {
     const auto quick = quick_of(fold, index);
-    [[maybe_unused]] const bool is_done =
-        deliver(quick, reduce_plainly<tiles>(quick, first, static_cast<int>(count), index));
+    [[maybe_unused]] bool is_done = false;
+    if constexpr (shape::has_long_packs) {
+      const std::int64_t at = group.begin + skipped;
+      is_done =
+          deliver(quick, reduce_in_long_packs<shape::pack_items>(quick, gpu::as_base(first), static_cast<int>(count),
+                                                                 at_most(at - group.lowest, gpu::loose_margin),
+                                                                 at_most(group.highest - at, 2 * quick_items), index));
+    } else {
+      is_done = deliver(quick, reduce_plainly<tiles>(quick, first, static_cast<int>(count), index));
+    }
     if constexpr (quick_t<Fold>::can_fail) {
       if (!is_done) deliver(plain_quick<Fold>(fold), reduce_plainly<tile_size::lean>(fold, first, count, index));
     }
@@ -109,6 +138,7 @@ __device__ void join_if_last(const Fold& fold, const Out& out, std::int64_t resu
 template <class Acc, class Out>
 struct partials_list {
   static constexpr bool has_empty_groups = false;
+  static constexpr int start = 0;
 
   int end;
   const window_entry* entries;

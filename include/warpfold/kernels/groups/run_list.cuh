@@ -23,6 +23,9 @@ struct runs_job {
   using shape = group_shape<Fold, Values>;
   static constexpr int pack_keys = gpu::tuning::key_pack_items(sizeof(key_type));
   static constexpr int max_warp_keys = gpu::tuning::key_rows * gpu::warp_size * pack_keys;
+  /// The warps of a block that take keys, and the threads of those and the scout.
+  static constexpr int warps = gpu::tuning::run_warps(shape::warps);
+  static constexpr int threads = (warps + 1) * gpu::warp_size;
   /// Whether `scratch` may have counters.
   static constexpr bool may_count = sizeof(acc_t<Fold>) <= gpu::tuning::max_ticket_bytes;
   static_assert(max_warp_keys <= max_list_groups);
@@ -48,6 +51,7 @@ template <class Job>
 class run_list {
  public:
   static constexpr bool has_empty_groups = false;
+  static constexpr int start = 0;
   /// Stands for a chunk that ends among the warp's keys, and is not its run's last.
   static constexpr int open_chunk = -1;
 
@@ -118,7 +122,7 @@ class run_list {
     const std::int64_t begin = k > 0 ? origin_ + heads_[k - 1] : before_.last;
     // An open chunk's run has at least one more item, and that is all that matters of its length.
     const std::int64_t length = k >= 0 ? origin_ + heads_[k] - begin : (chunks_before() << job_.chunk_log2) + 1;
-    return {before_.count - 1 + larger(k, 0), begin, length, begin, begin};
+    return {before_.count - 1 + larger(k, 0), begin, length, begin, begin, 0, job_.n};
   }
 
   __device__ std::int64_t chunk_of(int k, const long_group& run) const {

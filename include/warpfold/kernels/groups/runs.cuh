@@ -24,12 +24,10 @@
 
 namespace warpfold::detail {
 
-inline constexpr int run_threads = (run_warps + 1) * gpu::warp_size;
-
 /// What is written before a barrier and read after it. Two take turns, so the next may be written meanwhile.
 struct runs_board {
   /// In each warp's keys of the current tile.
-  tile_heads heads[run_warps];
+  tile_heads heads[gpu::tuning::max_run_warps];
   heads_summary before_earlier_tile;
   int next_tile;
   /// Of the warps that have found their heads so far: `one_warp` for each, plus their heads, and the last of those.
@@ -47,12 +45,12 @@ struct runs_board {
 };
 
 /// One lane of each warp calls. The first to arrive takes the block's next ticket, and the last posts the tile.
-__device__ inline void arrive(const look_back& peers, int tile, const tile_heads& found, runs_board& board) {
+__device__ inline void arrive(const look_back& peers, int tile, const tile_heads& found, int warps, runs_board& board) {
   if (found.count > 0) atomicMax(&board.last_head, found.last);
   // Releases that maximum, and acquires those of the warps before.
   const unsigned before = gpu::add_in_block(&board.tally, runs_board::one_warp + found.count);
   if (before == 0) board.next_tile = peers.tiles > static_cast<int>(gridDim.x) ? peers.take_ticket() : peers.tiles;
-  if (before < (run_warps - 1) * runs_board::one_warp) return;
+  if (before < (warps - 1U) * runs_board::one_warp) return;
   peers.post(tile,
              {static_cast<int>(atomicExch(&board.tally, 0) % runs_board::one_warp), atomicExch(&board.last_head, 0)});
 }
@@ -64,21 +62,21 @@ __device__ void scout(const Job& job, const look_back& peers, int tile, int earl
   const heads_summary before = peers.advance(board.before_earlier_tile, larger(earlier_tile, 0), tile);
   if (gpu::lane() == 0) next.before_earlier_tile = before;
   if (job.n - std::int64_t{tile} * peers.tile_keys >= peers.tile_keys) return;
-  const std::int64_t heads = before.count + board.heads_in(run_warps).count;
+  const std::int64_t heads = before.count + board.heads_in(Job::warps).count;
   if (gpu::lane() == 0) store<side::in_kernel>(job.out_count, 0, heads - 1);
 }
 
 inline namespace WARPFOLD_ABI {
 
 template <class Job>
-__global__ void __launch_bounds__(run_threads,
-                                  gpu::resident_blocks(run_threads, gpu::tuning::run_blocks(Job::shape::warps)))
+__global__ void __launch_bounds__(Job::threads,
+                                  gpu::resident_blocks(Job::threads, gpu::tuning::run_blocks(Job::shape::warps)))
     reduce_run_tiles(const __grid_constant__ Job job, look_back peers) {
   using warp_type = runs_warp<Job>;
   __shared__ runs_board boards[2];
-  __shared__ typename warp_type::shared staged[run_warps];
+  __shared__ typename warp_type::shared staged[Job::warps];
   const int rank = gpu::uniform_warp_rank();
-  const bool is_scout = rank == run_warps;
+  const bool is_scout = rank == Job::warps;
   const warp_type warp(job, rank, staged[is_scout ? 0 : rank]);
   if (!is_scout) warp.fetch_tile(static_cast<int>(blockIdx.x));
   gpu::await_earlier_kernels();
@@ -100,7 +98,7 @@ __global__ void __launch_bounds__(run_threads,
       heads = warp.find_heads(tile, keys);
       const tile_heads found = warp.summarise(heads);
       if (gpu::lane() == 0) board.heads[rank] = found;
-      if (gpu::lane() == 0 && tile < peers.tiles) arrive(peers, tile, found, board);
+      if (gpu::lane() == 0 && tile < peers.tiles) arrive(peers, tile, found, Job::warps, board);
     }
     __syncthreads();  // The board is complete, and the other one has been read.
 

@@ -19,15 +19,13 @@
 
 namespace warpfold::detail {
 
-inline constexpr int run_warps = gpu::tuning::run_warps;
-
 /// The stretch is rows of 32 packs of keys. A lane has 16 bits of `heads` for each row.
 template <class Job>
 class runs_warp {
   static constexpr int rows = gpu::tuning::key_rows;
   static constexpr int pack_keys = Job::pack_keys;
   static constexpr int row_keys = gpu::warp_size * pack_keys;
-  static_assert(rows <= 2 && pack_keys <= 16 && run_warps * Job::max_warp_keys < 1 << look_back::count_bits);
+  static_assert(rows <= 2 && pack_keys <= 16 && Job::warps * Job::max_warp_keys < 1 << look_back::count_bits);
   using key_type = typename Job::key_type;
   static constexpr bool stages_keys = sizeof(key_type) <= gpu::tuning::staged_key_bytes;
   using dense = dense_runs<Job>;
@@ -86,7 +84,7 @@ class runs_warp {
     shared_.waiting_heads[gpu::lane()] = heads;
     if (gpu::lane() == 0) {
       if (earlier_tile >= 0) {
-        shared_.before = followed_by(before_earlier_tile, std::int64_t{earlier_tile} * (run_warps * job_.warp_keys),
+        shared_.before = followed_by(before_earlier_tile, std::int64_t{earlier_tile} * (Job::warps * job_.warp_keys),
                                      shared_.waiting_before);
       }
       shared_.waiting_before = before_warp;
@@ -233,7 +231,7 @@ class runs_warp {
   }
 
   __device__ std::int64_t origin_of(int tile) const {
-    return std::int64_t{tile} * (run_warps * job_.warp_keys) + rank_ * job_.warp_keys;
+    return std::int64_t{tile} * (Job::warps * job_.warp_keys) + rank_ * job_.warp_keys;
   }
 
   const Job& job_;

@@ -56,7 +56,7 @@ __device__ bool reduce_long_segment(const Job& job, std::int64_t segment, std::i
   if (starts_before ? chunk <= 0 : chunk != 0) return false;
   if (chunk << span.tile_log2 >= next - begin) return starts_before;
 
-  long_group group{segment, begin, next - begin, place, 0};
+  long_group group{segment, begin, next - begin, place, 0, span.lowest, span.highest};
   if constexpr (!Job::are_adjacent) group.begin = offset_at<side::in_kernel>(job.begins, segment);
   reduce_chunk_of<Job::are_adjacent>(job.fold, job.values, job.out, group, chunk, span.tile_log2, job.scratch);
   return true;
@@ -68,10 +68,17 @@ class segment_list {
  public:
   static constexpr bool has_empty_groups = true;
 
+  int start;
   int end;
 
   __device__ segment_list(const Job& job, const segment_slice& slice)
-      : end(slice.count), out_(gpu::as_base(job.out + slice.first)) {}
+      : start(slice.count > gpu::tuning::unaligned_segments
+                  ? -static_cast<int>(slice.first & (gpu::tuning::aligned_segments - 1))
+                  : 0),
+        end(slice.count),
+        out_(gpu::as_base(job.out + slice.first)) {}
+
+  [[nodiscard]] __device__ bool has(int k) const { return static_cast<unsigned>(k) < static_cast<unsigned>(end); }
 
   template <class Position>
   static __device__ std::int64_t first_index(Position /*begin*/) {
@@ -134,7 +141,7 @@ class adjacent_segments : public segment_list<Job> {
   }
 
   __device__ offset_pair load(int k) const {
-    if (k >= this->end) return {};
+    if (!this->has(k)) return {};
     const offsets_type mine = offsets_ + k;
     if (k + gpu::tuning::near_segments < this->end) gpu::prefetch_line(mine, gpu::tuning::near_segments);
     return {read<side::in_kernel>(mine, 0), read<side::in_kernel>(mine, 1)};
@@ -145,7 +152,7 @@ class adjacent_segments : public segment_list<Job> {
     const word next = convert<word>(loaded.end) - static_cast<word>(origin_);
     const bool is_plain = begin <= next && next <= static_cast<word>(limit_);
     return {static_cast<int>(begin),
-            k >= this->end ? no_group : (is_plain ? static_cast<int>(next - begin) : left_to_caller)};
+            !this->has(k) ? no_group : (is_plain ? static_cast<int>(next - begin) : left_to_caller)};
   }
 
   __device__ bool has_margin(int at, int n) const {
@@ -174,7 +181,7 @@ class scattered_segments : public segment_list<Job> {
       : segment_list<Job>(job, slice), items(job.values), job_(job), first_(slice.first) {}
 
   __device__ group_bounds<std::int64_t> load(int k) const {
-    if (k >= this->end) return {0, no_group};
+    if (!this->has(k)) return {0, no_group};
     const std::int64_t segment = first_ + k;
     return {offset_at<side::in_kernel>(job_.begins, segment),
             at_most(job_.tiles.offset(segment + 1) - job_.tiles.offset(segment), left_to_caller)};
