@@ -135,6 +135,8 @@ bool every_shape(__half* halves, int* ints, float* floats, cudaStream_t stream) 
   const auto weighted = wf::zip(wf::strided(floats, {10, 10, 10}, {0, 1, 0}), cube);
   wf::device::reduce_axes(weighted, {0, 2}, wf::strided(floats, {10}, {2}), wf::mapped(multiply{}, wf::sum{}), stream);
   wf::device::reduce_each(std::vector{values, values}, out, wf::sum{}, stream);
+  wf::device::reduce_into(wf::nullable(values, keys, 3), floats, wf::sum{}, stream);
+  wf::host::reduce_axis(wf::nullable(cube, nullptr), 1, out, wf::sum{});
   wf::host::reduce_axes(weighted, std::vector{0, 2}, out, wf::mapped(multiply{}, wf::sum{}));
   wf::host::reduce_each(std::vector{values, values}, out, wf::sum{});
   wf::host::reduce_segments(values, keys, out, wf::sum{});

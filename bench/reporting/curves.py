@@ -48,6 +48,10 @@ def briefly(value: float) -> str:
     return f"{value / unit:g}{suffix}"
 
 
+def size_in(text: str) -> float:
+    return 2.0 ** int(text[2:]) if text.startswith("2^") else float(text)
+
+
 def collect(results: Results, pattern: str) -> dict[str, dict[str, Panel]]:
     """The panels by line and column."""
     lines: dict[str, dict[str, Panel]] = {}
@@ -56,7 +60,7 @@ def collect(results: Results, pattern: str) -> dict[str, dict[str, Panel]]:
         panel = lines.setdefault(groups.get("line", ""), {}).setdefault(groups["column"], {})
         times = {"warpfold": row.figures["us"]} | {row.title_of(peer): us for peer, us in row.peers().items()}
         for contender, us in times.items():
-            panel.setdefault(contender, {})[float(match["size"])] = us
+            panel.setdefault(contender, {})[size_in(match["size"])] = us
     return lines
 
 

@@ -73,6 +73,7 @@ extern "C" __global__ void every_call(const float* in, int n, float* out,
   mine.add(wf::warp::reduce<7>(x, wf::sum{}));
   mine.add(wf::warp::reduce_lanes(~0U, x, wf::sum{}));
   mine.add(wf::warp::reduce_range(wf::zip(items, items), wf::mapped(times, wf::sum{})));
+  mine.add(wf::warp::reduce_range(wf::nullable(items, static_cast<const void*>(in + n), 1), wf::sum{}));
   mine.add(wf::warp::reduce_by_key(x > 0, x, wf::sum{}).value);
   mine.add(wf::block::reduce(x, wf::sum{}));
   mine.add(wf::block::reduce(x, wf::sum{}, n));

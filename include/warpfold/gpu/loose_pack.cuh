@@ -110,7 +110,7 @@ class loose_pack {
     }
     WARPFOLD_UNROLL
     for (int step = 2; step > 0; --step) {
-      if (4 * step >= width || 4 * step < alignment) continue;
+      if (4 * step >= width || 4 * step < alignment) continue;  // NOLINT(misc-redundant-expression)
       WARPFOLD_UNROLL
       for (int i = 0; i < word_count + step; ++i) held[i] = (skew & 4 * step) != 0 ? +held[i + step] : +held[i];
     }

@@ -4,6 +4,7 @@
 #include <warpfold/core/bits.hpp>
 #include <warpfold/core/fold.hpp>
 #include <warpfold/core/numbers.hpp>
+#include <warpfold/core/ordered.hpp>
 #include <warpfold/core/side.hpp>
 #include <warpfold/core/std.hpp>
 #include <warpfold/core/steps.hpp>
@@ -54,15 +55,13 @@ inline constexpr bool has_arg_score = is_number<T> && sizeof(T) <= 4;
 /// One number `wins` over another just if its score is higher.
 template <extreme Which, class T>
 WARPFOLD_HOST_DEVICE std::uint32_t arg_score(const T& value) {
-  constexpr std::uint32_t sign = 1U << 31;
   constexpr std::uint32_t reversal = Which == extreme::least ? ~0U : 0;
   if constexpr (is_float<T>) {
     const float x = convert<float>(value);
-    const std::uint32_t bits = x == 0 ? 0 : from_bytes<std::uint32_t>(x);  // -0 equals +0.
-    const std::uint32_t rising = (bits & sign) != 0 ? ~bits : bits | sign;
-    return x == x ? rising ^ reversal : ~0U;  // NOLINT(misc-redundant-expression)
+    const std::uint32_t rising = ordered_bits(x == 0 ? 0.0F : x);  // -0 equals +0.
+    return x == x ? rising ^ reversal : ~0U;                       // NOLINT(misc-redundant-expression)
   } else {
-    return convert<std::uint32_t>(value) ^ (std::is_signed_v<T> ? sign : 0) ^ reversal;
+    return ordered_bits(value) ^ reversal;
   }
 }
 

@@ -39,7 +39,7 @@ WARPFOLD_HOST_DEVICE const std::uint8_t* bitmap_bytes(const Word& first) {
   static_assert(std::is_pointer_v<Word>, "warpfold: a validity bitmap is a pointer, or a range of adjacent words");
   static_assert(!std::is_same_v<std::remove_cv_t<std::remove_pointer_t<Word>>, bool>,
                 "warpfold: a validity bitmap has a bit for each item, not a bool: for flags, use filtered on a zip");
-  return static_cast<const std::uint8_t*>(static_cast<const void*>(first));
+  return reinterpret_cast<const std::uint8_t*>(first);
 }
 
 /// The position of bit `bit_offset` in `bitmap`, of which `n` bits will be read.
