@@ -24,6 +24,9 @@ inline constexpr std::size_t granule<zip_iterator<>> = widest_load;
 /// Packs of two loads need half as many registers and loads for their validity bits.
 template <class T>
 inline constexpr std::size_t granule<nullable_iterator<T*>> = (granule<T*> + 1) / 2;
+/// A pack of gathered items waits for its indices, so it is better to have few and long ones.
+template <class Values, class Indices>
+inline constexpr std::size_t granule<gather_iterator<Values, Indices>> = (granule<Values> + 3) / 4;
 
 /// Calls `put(i, item)` for each of `N` gathered items whose bit of `wanted` is set. One test for a bad index serves
 /// them all, so that their loads are in flight together.

@@ -56,7 +56,7 @@ struct row_registers {
 WARPFOLD_HOST_DEVICE constexpr int row_warps(const row_registers& held) {
   const std::size_t bytes = held.batch_bytes + 2 * held.acc_bytes + 8 * (held.loads_a_row - 1) +
                             2 * (held.location_bytes - 8) + (held.joins_structs ? 32 : 0) + (held.can_fail ? 64 : 0);
-  return held.acc_bytes > 128 ? 8 : (bytes > 192 ? 16 : (bytes > 160 ? 24 : (bytes > 96 ? 32 : 40)));
+  return held.acc_bytes > 128 ? 8 : (bytes > 192 ? 16 : (bytes > 160 ? 24 : (bytes > 80 ? 32 : 40)));
 }
 
 /// The levels of a lane's stack of subtrees that lie in shared memory. More would leave the L1 cache too little room

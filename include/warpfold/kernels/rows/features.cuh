@@ -9,6 +9,7 @@
 #include <warpfold/core/rows.hpp>
 #include <warpfold/core/std.hpp>
 #include <warpfold/gpu/lanes.cuh>
+#include <warpfold/gpu/loose_pack.cuh>
 #include <warpfold/gpu/pack.cuh>
 #include <warpfold/kernels/rows/strips.hpp>
 
@@ -56,102 +57,119 @@ inline constexpr std::size_t narrowest_bytes<zipped_rows_of<Indices, Parts...>> 
   return least;
 }();
 
-/// Features that are loaded one by one.
-template <class Rows, int N>
-class scattered_features {
- public:
-  using item_type = typename Rows::value_type;
-  /// Of registers, each of which holds at most one item.
-  static constexpr std::size_t bytes = N * larger<std::size_t>(sizeof(item_type), 4);
-
-  template <class Columns>
-  __device__ void load(const Rows& rows, const typename Rows::row_type& row, const Columns& columns) {
-    WARPFOLD_UNROLL
-    for (int j = 0; j < N; ++j) overwrite(items_.value.at[j], rows.template item<side::in_kernel>(row, columns[j]));
+/// `rows` from this column on, and from row `i` on, which must be 0 if they have indices. Loads from there need little
+/// arithmetic, so they are predicated: a branch around one would wait for it.
+template <class Rows>
+__device__ Rows rebased(const Rows& rows, std::int64_t i, std::int64_t column) {
+  if constexpr (are_strided<Rows>) {
+    return {gpu::as_base(rows.at(i, column)), rows.row_stride, rows.column_stride};
+  } else if constexpr (are_zipped<Rows>) {
+    return cuda::std::apply([&](const auto&... part) { return Rows{{rebased(part, i, column)...}}; }, rows.parts);
+  } else {
+    return {rebased(rows.rows, i, column), rows.count, rows.indices};
   }
-  __device__ item_type get(const Rows& /*rows*/, int j) const { return items_.value.at[j]; }
+}
+
+/// The first `N` items of a row, in registers. Nothing waits for their load until one is asked for. If `N > 1` they are
+/// adjacent and aligned, but a part of a zip may have a column stride of 0.
+template <class Rows, int N, bool IsInZip = false>
+class row_pack;
+
+template <class Iterator, bool IsInZip>
+class row_pack<strided_rows<Iterator>, 1, IsInZip> {
+  using item = value_t<Iterator>;
+  /// A narrow item gets a register of its own. Putting two in one would wait for both.
+  static constexpr bool is_narrow = sizeof(item) <= 2;
+
+ public:
+  static constexpr std::size_t bytes = larger<std::size_t>(sizeof(item), 4);
+
+  __device__ void load(const strided_rows<Iterator>& rows, std::int64_t row) {
+    const item loaded = read<side::in_kernel>(rows.first, row);
+    if constexpr (is_narrow) {
+      held_ = from_bytes<raw_word<sizeof(item)>>(loaded).parts[0];
+    } else {
+      held_ = loaded;
+    }
+  }
+  __device__ item get(const strided_rows<Iterator>& /*rows*/, int /*j*/) const {
+    if constexpr (is_narrow) {
+      return from_bytes<item>(held_);
+    } else {
+      return held_.value;
+    }
+  }
 
  private:
-  struct item_array {
-    item_type at[N];
-  };
-  cell<item_array> items_;
+  std::conditional_t<is_narrow, std::uint32_t, cell<item>> held_{};
 };
 
-/// Adjacent features, which stay packed until one is asked for. Within a zip, a part may have a column stride of 0.
-template <class Rows, int N, bool IsInZip = false>
-class adjacent_features;
-
-template <class T, int N, bool IsInZip>
-class adjacent_features<strided_rows<T*>, N, IsInZip> {
+template <class Iterator, int N, bool IsInZip>
+class row_pack<strided_rows<Iterator>, N, IsInZip> {
  public:
-  static constexpr std::size_t bytes = N * sizeof(T);
+  static constexpr std::size_t bytes = N * sizeof(value_t<Iterator>);
 
-  template <class Columns>
-  __device__ void load(const strided_rows<T*>& rows, std::int64_t row, const Columns& columns) {
+  __device__ void load(const strided_rows<Iterator>& rows, std::int64_t row) {
     if (is_broadcast(rows)) {
       pack_.load_some(rows.first, row, 1);
     } else {
-      pack_.template load<true>(rows.first + columns.first, row);
+      pack_.template load<true>(rows.first, row);
     }
   }
-  /// Copying a broadcast item in `load` would wait for it there, before the next row's load.
-  __device__ std::remove_cv_t<T> get(const strided_rows<T*>& rows, int j) const {
+  __device__ value_t<Iterator> get(const strided_rows<Iterator>& rows, int j) const {
     return gpu::select(is_broadcast(rows), pack_[0], pack_[j]);
   }
 
  private:
-  static __device__ bool is_broadcast(const strided_rows<T*>& rows) { return IsInZip && rows.column_stride == 0; }
+  static __device__ bool is_broadcast(const strided_rows<Iterator>& rows) { return IsInZip && rows.column_stride == 0; }
 
-  gpu::pack<T*, N> pack_;
+  gpu::pack<Iterator, N> pack_;
 };
 
 template <class Rows, class Indices, int N, bool IsInZip>
-class adjacent_features<gathered_rows<Rows, Indices>, N, IsInZip> {
+class row_pack<gathered_rows<Rows, Indices>, N, IsInZip> {
   using gathered = gathered_rows<Rows, Indices>;
 
  public:
-  static constexpr std::size_t bytes = adjacent_features<Rows, N, IsInZip>::bytes;
+  static constexpr std::size_t bytes = row_pack<Rows, N, IsInZip>::bytes;
 
-  template <class Columns>
-  __device__ void load(const gathered& rows, const typename gathered::row_type& row, const Columns& columns) {
+  __device__ void load(const gathered& rows, const typename gathered::row_type& row) {
     if constexpr (gathered::has_nulls) {
       is_valid_ = row.valid;
-      if (is_valid_) features_.load(rows.rows, row.value, columns);
+      if (is_valid_) pack_.load(rows.rows, row.value);
     } else {
-      features_.load(rows.rows, row, columns);
+      pack_.load(rows.rows, row);
     }
   }
   __device__ typename gathered::value_type get(const gathered& rows, int j) const {
     if constexpr (gathered::has_nulls) {
-      return {features_.get(rows.rows, j), is_valid_};
+      return {pack_.get(rows.rows, j), is_valid_};
     } else {
-      return features_.get(rows.rows, j);
+      return pack_.get(rows.rows, j);
     }
   }
 
  private:
-  adjacent_features<Rows, N, IsInZip> features_;
+  row_pack<Rows, N, IsInZip> pack_;
   bool is_valid_ = false;
 };
 
 template <std::size_t... I, class... Parts, int N, bool IsInZip>
-class adjacent_features<zipped_rows_of<std::index_sequence<I...>, Parts...>, N, IsInZip> {
+class row_pack<zipped_rows_of<std::index_sequence<I...>, Parts...>, N, IsInZip> {
   using zipped = zipped_rows<Parts...>;
 
  public:
-  static constexpr std::size_t bytes = (adjacent_features<Parts, N, true>::bytes + ...);
+  static constexpr std::size_t bytes = (row_pack<Parts, N, true>::bytes + ...);
 
-  template <class Columns>
-  __device__ void load(const zipped& rows, const typename zipped::row_type& row, const Columns& columns) {
-    (cuda::std::get<I>(parts_).load(cuda::std::get<I>(rows.parts), cuda::std::get<I>(row), columns), ...);
+  __device__ void load(const zipped& rows, const typename zipped::row_type& row) {
+    (cuda::std::get<I>(parts_).load(cuda::std::get<I>(rows.parts), cuda::std::get<I>(row)), ...);
   }
   __device__ typename zipped::value_type get(const zipped& rows, int j) const {
     return typename zipped::value_type(cuda::std::get<I>(parts_).get(cuda::std::get<I>(rows.parts), j)...);
   }
 
  private:
-  cuda::std::tuple<adjacent_features<Parts, N, true>...> parts_;
+  cuda::std::tuple<row_pack<Parts, N, true>...> parts_;
 };
 
 /// Adjacent results on their way to an output. `begin(out)` is an iterator like the output's own, but to registers, so

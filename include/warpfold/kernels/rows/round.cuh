@@ -21,89 +21,13 @@
 #include <warpfold/gpu/lanes.cuh>
 #include <warpfold/gpu/publish.cuh>
 #include <warpfold/gpu/tuning/rows.hpp>
+#include <warpfold/kernels/rows/column_accs.cuh>
 #include <warpfold/kernels/rows/features.cuh>
+#include <warpfold/kernels/rows/shape.cuh>
 #include <warpfold/warp/detail/lane_tree.cuh>
 #include <warpfold/warp/detail/stretch.cuh>
 
 namespace warpfold::detail {
-
-template <class Fold, class Rows>
-inline constexpr int adjacent_features_of = gpu::tuning::adjacent_features(
-    narrowest_bytes<Rows>, sizeof(typename Rows::value_type), sizeof(acc_t<quick_t<Fold>>));
-
-/// How a lane takes `Fold` over `Rows`.
-template <class Fold, class Rows, feature_layout Layout>
-struct row_shape {
-  static constexpr bool are_adjacent = Layout == feature_layout::adjacent || Layout == feature_layout::half_adjacent;
-  static constexpr int features = features_a_lane(Layout, adjacent_features_of<Fold, Rows>);
-  using columns = lane_columns<features, are_adjacent>;
-  using loaded =
-      std::conditional_t<are_adjacent, adjacent_features<Rows, features>, scattered_features<Rows, features>>;
-
-  static constexpr std::size_t acc_bytes = features * sizeof(acc_t<quick_t<Fold>>);
-  /// Then the warp keeps one stack, a level in each lane, and so takes only one column.
-  static constexpr bool shares_stack = !quick_t<Fold>::order_free && acc_bytes > gpu::tuning::own_stack_bytes;
-  static constexpr int max_team = shares_stack ? 1 : gpu::warp_size;
-  static constexpr int batch =
-      smaller(gpu::tuning::batch_rows(loaded::bytes, acc_bytes),
-              has_indices<Rows> ? smaller(gpu::tuning::gathered_batch_rows, max_team) : INT32_MAX);
-  /// A team needs a lane for the indices of each row of its batch.
-  static constexpr int min_team = has_indices<Rows> ? batch : 1;
-  static constexpr int warps = gpu::tuning::row_warps({batch * loaded::bytes, acc_bytes, are_adjacent ? 1 : features,
-                                                       sizeof(typename Rows::row_type),
-                                                       std::is_class_v<acc_t<quick_t<Fold>>>, quick_t<Fold>::can_fail});
-};
-
-/// Joins the accumulators of `N` columns side by side.
-template <class Fold, int N>
-struct columns_fold {
-  struct alignas(larger(std::gcd(gpu::widest_load, N * sizeof(acc_t<Fold>)), alignof(acc_t<Fold>))) acc_type {
-    acc_t<Fold> at[N];
-  };
-
-  const Fold& fold;
-
-  __device__ acc_type operator()(acc_type a, const acc_type& b) const {
-    WARPFOLD_UNROLL
-    for (int j = 0; j < N; ++j) overwrite(a.at[j], fold(a.at[j], b.at[j]));
-    return a;
-  }
-};
-
-/// The levels of one thread's `subtree_stack`. The lowest and busiest lie in shared memory, since stores to local
-/// memory go on to the L2 cache. `far` has the others. It is an object of its own, since an array that is indexed at
-/// run time draws all around it into local memory.
-template <class Acc, class Far>
-struct split_levels {
-  static constexpr int near_levels = gpu::tuning::shared_levels(sizeof(Acc));
-
-  Far& far;
-
-  __device__ void put(int level, const Acc& acc) {
-    if (level < near_levels) return overwrite(near(level), acc);
-    far.put(level - near_levels, acc);
-  }
-
-  template <class Fold>
-  __device__ void join(const Fold& fold, int level, Acc& acc) const {
-    cell<Acc> left;
-    if (level < near_levels) {
-      left = near(level);
-    } else {
-      left = far.get(level - near_levels);
-    }
-    overwrite(acc, fold(left.value, acc));
-  }
-
- private:
-  static __device__ Acc& near(int level) {
-    struct alignas(Acc) slot {
-      unsigned char bytes[sizeof(Acc)];
-    };
-    __shared__ slot slots[near_levels][gpu::tuning::row_threads];
-    return reinterpret_cast<Acc&>(slots[level][threadIdx.x]);
-  }
-};
 
 /// The stretch that a team works on. All its teams have the same, but for `rank`.
 struct row_stretch {
@@ -171,22 +95,32 @@ struct strip_reducer {
 
  private:
   using row_type = typename Rows::row_type;
-  using loaded_row = typename Shape::loaded;
+  using packs = std::make_index_sequence<Shape::packs>;
+
+  struct loaded_row {
+    typename Shape::pack at[Shape::packs];
+
+    __device__ typename Rows::value_type get(const Rows& from, int j) const {
+      return at[j % Shape::packs].get(from, j / Shape::packs);
+    }
+  };
 
   /// Loads the team's `count` rows, or `N` if that is less. All 32 lanes call.
-  template <int N>
-  __device__ void load(loaded_row (&loaded)[N], std::int64_t first, int count) const {
+  template <int N, std::size_t... P>
+  __device__ void load(loaded_row (&loaded)[N], std::int64_t first, int count,
+                       std::index_sequence<P...> /*packs*/) const {
     // Each lane follows the indices of one row, and tells its team.
     const int member = gpu::lane() & ((1 << team_log2) - 1);
     cell<row_type> mine;
     if (has_indices<Rows> && member < smaller(count, N))
       mine = rows.template locate<side::in_kernel>(first + member, is_bad);
     const int wanted = columns.count > 0 ? count : 0;
+    const Rows from[] = {rebased(rows, has_indices<Rows> ? 0 : first, columns[P])...};
     WARPFOLD_UNROLL
     for (int i = 0; i < N; ++i) {
       const row_type row = has_indices<Rows> ? gpu::shuffle(gpu::all_lanes, mine.value, gpu::lane() - member + i)
-                                             : rows.template locate<side::in_kernel>(first + i, is_bad);
-      if (i < wanted) loaded[i].load(rows, row, columns);
+                                             : rows.template locate<side::in_kernel>(i, is_bad);
+      if (i < wanted) (loaded[i].at[P].load(from[P], row), ...);
     }
   }
 
@@ -214,7 +148,7 @@ struct strip_reducer {
   __device__ void reduce_batch(const quick_type& quick, const row_stretch& stretch, int at, cell<accs>& mine) const {
     const int count = stretch.count - at;
     loaded_row loaded[N];
-    load(loaded, stretch.first + at, count);
+    load(loaded, stretch.first + at, count, packs{});
     if (count <= 0 || columns.count == 0) return;
     const bool is_first = at == stretch.rank * batch;
     if constexpr (quick_type::order_free && quick_type::has_add) {

@@ -86,7 +86,10 @@ __device__ tile_part part_of(const Job& job, const segment_span& span, std::int6
   const std::int64_t skipped = chunk << span.tile_log2;
   tile_part part{begin + skipped, at_most(end - begin - skipped, 1 << span.tile_log2),
                  chunks > 1 ? static_cast<int>(chunk) : tile_part::whole};
-  if constexpr (!Job::are_adjacent) part.first = offset_at<side::in_kernel>(job.begins, segment) + skipped;
+  if constexpr (!Job::are_adjacent) {
+    // A segment with bad bounds has no rows, and its begin may be anything.
+    part.first = part.count > 0 ? offset_at<side::in_kernel>(job.begins, segment) + skipped : 0;
+  }
   return part;
 }
 
