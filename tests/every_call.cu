@@ -23,6 +23,7 @@ static_assert(std::is_same_v<decltype(warpfold::detail::unwrap(thrust::device_pt
 #include <type_traits>
 #include <vector>
 #include <warpfold/interop/cub.cuh>
+#include <warpfold/sort.cuh>
 #include <warpfold/warpfold.cuh>
 
 namespace wf = warpfold;
@@ -155,6 +156,19 @@ float gathered_items_and_rows(__half* halves, int* ints, float* floats, const st
   wf::device::reduce_segments(rows, indices, out, wf::mapped(multiply{}, wf::sum{}), stream);
   wf::host::reduce_by_index(wf::range(ints, 100), rows, out, wf::mapped(multiply{}, wf::sum{}));
   return wf::device::reduce(wf::gather(wf::range(halves, 100), indices), wf::sum{}, stream);
+}
+
+bool every_unsorted_call(__half* halves, int* ints, float* floats, cudaStream_t stream) {
+  const auto keys = wf::range(ints, 1000);
+  const auto values = wf::range(halves, 1000);
+  const auto out = wf::range(floats, 1000);
+  wf::device::reduce_by_index(keys, values, wf::zip(out, wf::zip(values, keys)),
+                              wf::fuse(wf::exact_sum{}, wf::argmax{}), stream);
+  wf::device::reduce_by_index(keys, values, out, wf::sum{}, stream);
+  wf::host::reduce_by_index(keys, values, out, wf::sum{});
+  wf::device::group_by_into(values, values, values, out, ints, wf::max{}, stream);
+  return wf::device::group_by(values, values, values, out, wf::max{}) ==
+         wf::host::group_by(values, values, values, out, wf::max{});
 }
 
 bool every_other_call(float* floats, __half* halves, void* scratch, std::size_t bytes) {

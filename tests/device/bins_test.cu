@@ -1,18 +1,25 @@
 // device::reduce_by_index for order-free reducers, which go to bins by atomics and need no sort. Also with tiny tiles.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <stdexcept>
 #include <vector>
 #include <warpfold/device/reduce_by_index.cuh>
 #include <warpfold/host.hpp>
+#include <warpfold/runtime/workspace.hpp>
 
 #include "support/data.hpp"
 #include "support/device.cuh"
 #include "support/indices.hpp"
 #include "support/oracle.hpp"
+
+#ifndef WARPFOLD_SIMULATOR
+#include "support/graph.cuh"
+#endif
 
 namespace {
 
@@ -162,6 +169,40 @@ TEST(Bins, KeepInfinitiesNaNAndTheSignOfZero) {
   }
 }
 
+TEST(Bins, DoWhatTheManualShows) {
+  const device_array<int> indices(std::vector<int>{2, 0, 2, 2});
+  const device_array<float> values(std::vector<float>{1e8F, 5, 1, -1e8F});
+  const device_array<float> sums(3);
+  // [scatter]
+  // The indices are 2, 0, 2, 2, and the values 1e8, 5, 1, -1e8.
+  wf::device::reduce_by_index(indices, values, sums, wf::exact_sum{});  // 5, 0, 1
+  // [/scatter]
+  EXPECT_EQ(sums.to_host(), (std::vector<float>{5, 0, 1}));
+}
+
+/// Gives memory of its own, and remembers the most that it was asked for.
+struct measuring_allocator {
+  std::size_t most = 0;
+  wf::workspace memory;
+
+  void* allocate(std::size_t bytes, cudaStream_t stream) {
+    most = std::max(most, bytes);
+    return memory.allocate(bytes, stream);
+  }
+  void deallocate(void* pointer, std::size_t bytes, cudaStream_t stream) { memory.deallocate(pointer, bytes, stream); }
+};
+
+TEST(Bins, NeedNoMoreScratchForMoreItems) {
+  for (const std::int64_t bins : {few, many}) {
+    measuring_allocator allocator;
+    wf::device::reduce_by_index(device_array<int>(indices_in(pattern::uniform, length, bins)),
+                                device_array<float>(noise<float>(length)), device_array<float>(bins), wf::exact_sum{},
+                                {wf::context(), allocator});
+    EXPECT_GT(allocator.most, 0U);
+    EXPECT_LE(allocator.most, 84U * bins + 1024);
+  }
+}
+
 TEST(BinsQuick, GiveEmptyOnesTheIdentityOfArgmax) {
   const auto got = by_index<int, float>({1, 0, 1}, {-4, -7, -2}, 3, wf::argmax{});
   const wf::indexed<float> want[] = {{-7, 1}, {-2, 2}, {-infinity, -1}};
@@ -251,5 +292,77 @@ TEST(BinsQuick, ReportAnIndexOutOfRange) {
     }
   }
 }
+
+TEST(Bins, AreAtMost2To31) {
+  const auto none = wf::range(static_cast<const int*>(nullptr), 0);
+  const device_array<float> out(1);
+  const auto call = [&] {
+    wf::device::reduce_by_index(none, device_array<float>(0), wf::range(out.begin(), (1LL << 31) + 1), wf::exact_sum{});
+  };
+  EXPECT_TRUE(throws<std::invalid_argument>(call, "at most 2^31 bins"));
+}
+
+// These need a real GPU, and stand here to share the kernels of the tests above.
+#ifndef WARPFOLD_SIMULATOR
+TEST(Bins, DoNotStallOnMillionsOfOnes) {
+  constexpr std::int64_t n = 1 << 25;
+  EXPECT_EQ(by_index(std::vector<int>(n), std::vector<float>(n, 1), 2, wf::exact_sum{}), (std::vector<float>{n, 0}));
+}
+
+TEST(Bins, AreClearedEachTimeThatAGraphRuns) {
+  const test::stream on;
+  const auto x = noise<float>(length);
+  const device_array<float> values(x);
+  for (const std::int64_t bins : {few, most}) {
+    device_array<int> indices(length);
+    const device_array<float> out(bins);
+    const graph captured(on, [&] { wf::device::reduce_by_index(indices, values, out, wf::exact_sum{}, on); });
+    for (const pattern kind : {pattern::mostly_one, pattern::zipf}) {
+      indices.assign(indices_in(kind, length, bins));
+      captured.run();
+      EXPECT_TRUE(same_bits(out.to_host(), by_index(indices.to_host(), x, bins, wf::exact_sum{})));
+    }
+  }
+}
+
+/// Goes round 2^22 bins, with its last items in bin 1.
+struct round_robin {
+  __host__ __device__ int operator()(std::int64_t i) const {
+    return i >> 32 != 0 ? 1 : static_cast<int>(i % (1 << 22));
+  }
+};
+struct every_64th {
+  __host__ __device__ int operator()(std::int64_t i) const { return i % 64 == 63 ? 1 : 0; }
+};
+struct rising_steps {
+  __host__ __device__ float operator()(std::int64_t i) const { return i >> 32 != 0 ? 3.0F : 1.0F; }
+};
+
+constexpr std::int64_t two_to_32 = std::int64_t{1} << 32;
+
+TEST(Bins, TakeMoreThan2To32Items) {
+  constexpr std::int64_t n = two_to_32 + two_to_32 / 16;
+  const device_array<std::int64_t> counts(2);
+  const device_array<float> sums(2);
+  const device_array<wf::indexed<float>> winners(2);
+  wf::device::reduce_by_index(wf::range(computed<every_64th>{}, n), wf::range(computed<rising_steps>{}, n),
+                              wf::zip(counts, sums, winners), wf::fuse(wf::count{}, wf::exact_sum{}, wf::argmax{}));
+  EXPECT_EQ(counts.to_host(), (std::vector<std::int64_t>{n / 64 * 63, n / 64}));
+  EXPECT_EQ(sums.to_host(), (std::vector<float>{0x1p22F * 19 * 63, 0x1p22F * 19}));
+  EXPECT_EQ(winners.at(0).index, two_to_32);
+  EXPECT_EQ(winners.at(1).index, two_to_32 + 63);
+}
+
+TEST(Bins, MoveMoreThan2To32ItemsIntoBuckets) {
+  constexpr std::int64_t n = two_to_32 + 12345;
+  if (!has_free_memory(9 * n)) GTEST_SKIP() << "the GPU has too little memory";
+  const device_array<std::int64_t> counts(1 << 22);
+  const auto indices = wf::range(computed<round_robin>{}, n);
+  wf::device::reduce_by_index(indices, indices, counts, wf::count{});
+  std::vector<std::int64_t> want(1 << 22, 1 << 10);
+  want[1] += 12345;
+  EXPECT_TRUE(counts.to_host() == want);
+}
+#endif
 
 }  // namespace

@@ -14,6 +14,10 @@
 #include "support/operators.hpp"
 #include "support/oracle.hpp"
 
+#ifndef WARPFOLD_SIMULATOR
+#include "support/graph.cuh"
+#endif
+
 namespace {
 
 namespace wf = warpfold;
@@ -30,6 +34,11 @@ void expect_each_bin_has_its_own_tree(pattern kind, std::int64_t n, std::int64_t
   const device_array<float> out(bins);
   wf::device::reduce_by_index(device_array<Index>(indices, 1), device_array<float>(x, 3), out, wf::sum{});
   EXPECT_TRUE(same_bits(out.to_host(), want));
+  // Indices that may be null take another way.
+  const device_array<Index> on_device(indices);
+  const device_array<float> again(bins);
+  wf::device::reduce_by_index(wf::nullable(on_device, nullptr), device_array<float>(x), again, wf::sum{});
+  EXPECT_TRUE(same_bits(again.to_host(), want));
   std::vector<float> on_host(want.size(), 7);
   wf::host::reduce_by_index(indices, x, on_host, wf::sum{});
   EXPECT_TRUE(same_bits(on_host, want));
@@ -101,6 +110,49 @@ TEST(SortedBinsQuick, ReportAnIndexOutOfRange) {
   for (const int bad : {-1, 100, 127, 128, 1 << 30}) expect_fault_for(bad);
   for (const std::int64_t bad : {-1LL, 100LL, 1LL << 32}) expect_fault_for(bad);
 }
+
+TEST(SortedBins, KeepTheMeanOfManyHalves) {
+  const device_array<__half> out(1);
+  wf::device::reduce_by_index(device_array<int>(std::vector<int>(10000)),
+                              device_array<__half>(std::vector<__half>(10000, __float2half(0.5F))), out, wf::mean{});
+  EXPECT_EQ(__half2float(out.at(0)), 0.5F);
+}
+
+// These need a real GPU, and stand here to share the sorts of the tests above.
+#ifndef WARPFOLD_SIMULATOR
+TEST(SortedBins, CanBeCapturedAndDoNotStallOnMillionsOfOnes) {
+  constexpr std::int64_t n = 1 << 25;
+  const test::stream on;
+  device_array<int> indices(n);
+  const device_array<float> ones(std::vector<float>(n, 1));
+  const device_array<float> out(2);
+  const graph captured(on, [&] { wf::device::reduce_by_index(indices, ones, out, wf::sum{}, on); });
+  for (const int bin : {0, 1}) {
+    indices.assign(std::vector<int>(n, bin));
+    captured.run();
+    EXPECT_EQ(out.at(bin), n);
+    EXPECT_EQ(out.at(1 - bin), 0);
+  }
+}
+
+/// Bin 0 has the even items below 2^32, and bin 1 the odd ones and all later ones.
+struct odd_or_late {
+  __host__ __device__ int operator()(std::int64_t i) const { return i >> 32 != 0 ? 1 : static_cast<int>(i % 2); }
+};
+struct four_if_late {
+  __host__ __device__ __half operator()(std::int64_t i) const { return __float2half(i >> 32 != 0 ? 4.0F : 1.0F); }
+};
+
+TEST(SortedBins, TakeMoreThan2To32Items) {
+  constexpr std::int64_t n = (std::int64_t{1} << 32) + (1 << 28);
+  if (!has_free_memory(14 * n)) GTEST_SKIP() << "the GPU has too little memory";
+  const device_array<__half> out(2);
+  wf::device::reduce_by_index(wf::range(computed<odd_or_late>{}, n), wf::range(computed<four_if_late>{}, n), out,
+                              wf::mean{});
+  EXPECT_EQ(__half2float(out.at(0)), 1);
+  EXPECT_EQ(__half2float(out.at(1)), __half2float(__float2half(12.0F / 9)));
+}
+#endif
 
 TEST(SortedBins, RefuseBadArguments) {
   const device_array<int> indices(std::vector<int>(4));

@@ -23,6 +23,13 @@ inline void abort_if_the_device_failed() {
   if (cudaDeviceSynchronize() != cudaSuccess) std::abort();
 }
 
+inline bool has_free_memory(std::int64_t bytes) {
+  std::size_t available = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&available, &total));
+  return available >= static_cast<std::size_t>(bytes);
+}
+
 /// The byte that fills an output before a call.
 inline constexpr int poison = 0xcd;
 

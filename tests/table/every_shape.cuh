@@ -19,8 +19,13 @@
 #include <vector>
 #include <warpfold/warpfold.cuh>
 
+#ifdef WARPFOLD_SIMULATOR
+#include <warpfold/sort.cuh>
+#endif
+
 #include "support/data.hpp"
 #include "support/device.cuh"
+#include "support/indices.hpp"
 #include "support/oracle.hpp"
 #include "support/runs.hpp"
 
@@ -91,6 +96,7 @@ __global__ void in_every_scope(const Item* x, Reducer reducer, Result* out,
 template <class Item, class Reducer>
 class row {
   using result = wf::reduce_result_t<Reducer, Item>;
+  using fold = wf::detail::fold_t<wf::detail::side::host, Reducer, Item>;
 
  public:
   /// `has_host_bits` is false where the GPU has other bits than the host; the whole-input call is the oracle then.
@@ -173,6 +179,24 @@ class row {
     }
   }
 
+  /// In shared memory, behind its cache, and in buckets; or sorted.
+  void expect_bins() const {
+    for (const auto& [kind, bins] : {std::pair{pattern::zipf, 5}, {pattern::short_runs, 333}, {pattern::zipf, 2001}}) {
+      const auto indices = indices_in(kind, n() / 3, bins);
+      const std::vector<Item> items(x_.begin(), x_.begin() + n() / 3);
+      const device_array<result> out(bins);
+      wf::device::reduce_by_index(device_array<int>(indices), wf::range(in_.begin(), n() / 3), out, reducer_);
+      const auto got = out.to_host();
+      auto want = got;
+      // Only the host's twin gives the items the positions that they have in the whole input.
+      wf::host::reduce_by_index(indices, items, want, reducer_);
+      const auto groups = items_by_bin(indices, items, bins);
+      for (int k = 0; k < bins; ++k) {
+        ASSERT_TRUE(agree(got[k], fold::uses_index ? want[k] : alone(groups[k]), 0)) << "bin " << k << " of " << bins;
+      }
+    }
+  }
+
   void expect_scopes() const {
     const device_array<result> out(scopes);
     const wf::grid::scratch<Reducer, Item> scratch(blocks);
@@ -222,8 +246,9 @@ void expect_everywhere(const std::vector<Item>& items, const Reducer& reducer, b
   tried.expect_lines(length / 41 / 7, 41, 7);
   // `reduce_each` gives each block to the code of a whole input, so on a GPU one size of item stands for all.
   if constexpr (on_simulator || sizeof(Item) == 2) tried.expect_lists();
-#ifdef WARPFOLD_SIMULATOR  // These are four more kernels for each reducer, which nvcc takes too long over.
+#ifdef WARPFOLD_SIMULATOR  // These are a dozen more kernels, or a sort, for each reducer, which nvcc takes too long over.
   for (const std::int64_t width : {3, 8, 13}) tried.expect_rows(width);
+  tried.expect_bins();
 #endif
   tried.expect_scopes();
 }

@@ -1,7 +1,7 @@
 // device::reduce_by_index: one result for each bin, from the items whose index names it.
 #pragma once
 
-#include <type_traits>
+#include <cstdint>
 #include <warpfold/core/abi.hpp>
 #include <warpfold/core/empty.hpp>
 #include <warpfold/core/range.hpp>
@@ -9,7 +9,9 @@
 #include <warpfold/device/detail/buckets.cuh>
 #include <warpfold/device/detail/rows_by_index.cuh>
 #include <warpfold/device/detail/sorted_indices.cuh>
+#include <warpfold/device/reduce_by_key.cuh>
 #include <warpfold/device/reduce_segments.cuh>
+#include <warpfold/kernels/unsorted/spread.cuh>
 #include <warpfold/reducers/bind.hpp>
 #include <warpfold/runtime/arguments.hpp>
 #include <warpfold/runtime/context.hpp>
@@ -31,16 +33,51 @@ void enqueue_by_atomics(const iterator_range<Indices>& indices, const Values& va
   }
 }
 
-/// Sorts the items by their indices, which makes each bin a segment.
+/// Sorts the items by their indices, which makes each bin a segment. The items of null indices belong to none.
+template <class Indices, class Items, class Out, class Reducer>
+void enqueue_as_segments(const iterator_range<Indices>& indices, const Items& items, const iterator_range<Out>& out,
+                         const Reducer& reducer, const context& ctx) {
+  runtime::scratch_layout layout;
+  const sorted_indices<Indices, Items> sort(indices, out.length, layout);
+  const runtime::scratch scratch(layout, ctx);
+  const auto binned = sort.enqueue(items, ctx.faults(), scratch, ctx.stream());
+  device::reduce_segments(binned.items, binned.offsets, out, reducer, ctx);
+}
+
+/// Without null indices, the sorted ones can be reduced by key, which spares writing and reading the offsets.
+template <class Indices, class Items, class Out, class Reducer>
+void enqueue_as_runs(const iterator_range<Indices>& indices, const Items& items, const iterator_range<Out>& out,
+                     const Reducer& reducer, const context& ctx) {
+  using fold_type = fold_t<side::gpu, Reducer, value_t<Items>>;
+  if (out.length == 0) return;
+  const std::int64_t room = smaller(indices.length, out.length);
+  runtime::scratch_layout layout;
+  const index_sort<Indices, Items> sort(indices, out.length, layout);
+  const auto bins = layout.add<std::uint32_t>(room);
+  const auto results = layout.add<result_t<fold_type>>(room);
+  const auto count = layout.add<std::int64_t>(1);
+  const runtime::scratch scratch(layout, ctx);
+
+  const fault_sink faults = ctx.faults();
+  const auto [keys, sorted_items] = sort.enqueue(items, faults, scratch, ctx.stream());
+  device::reduce_by_key_into(range(keys.keys, keys.n), range(sorted_items, keys.n), range(scratch[bins], room),
+                             range(scratch[results], room), scratch[count], reducer, ctx);
+  runtime::launch(spread_results<fold_type, checked_output<Out>>,
+                  {ceil_div(out.length, sorting_tile), gpu::tuning::sorting_threads}, ctx.stream(),
+                  make_fold<side::gpu, value_t<Items>>(reducer),
+                  bins_with_items<result_t<fold_type>>{scratch[bins], scratch[results], scratch[count], room},
+                  keys.bins, checked(out.first, faults), faults);
+}
+
 template <class Indices, class Values, class Out, class Reducer>
 void enqueue_by_sorting(const iterator_range<Indices>& indices, const Values& values, const iterator_range<Out>& out,
                         const Reducer& reducer, const context& ctx) {
   const auto [items, their_reducer] = travelling(values, reducer);
-  runtime::scratch_layout layout;
-  const sorted_indices<Indices, std::decay_t<decltype(items)>> sort(indices, out.length, layout);
-  const runtime::scratch scratch(layout, ctx);
-  const auto binned = sort.enqueue(items, ctx.faults(), scratch, ctx.stream());
-  device::reduce_segments(binned.items, binned.offsets, out, their_reducer, ctx);
+  if constexpr (may_be_null<value_t<Indices>>) {
+    enqueue_as_segments(indices, items, out, their_reducer, ctx);
+  } else {
+    enqueue_as_runs(indices, items, out, their_reducer, ctx);
+  }
 }
 
 }  // namespace WARPFOLD_ABI
