@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cub/device/device_radix_sort.cuh>
+#include <limits>
 #include <warpfold/core/abi.hpp>
 #include <warpfold/device/detail/stable_sort.cuh>
 #include <warpfold/runtime/error.hpp>
@@ -18,9 +19,7 @@ template <class Key, class Value>
 struct pair_sort<Key, Value, void> {
   static void keeping_input(void* scratch, std::size_t& bytes, sort_arrays<const Key, const Value> from,
                             sort_arrays<Key, Value> to, std::int64_t n, int bits, cudaStream_t stream) {
-    runtime::check(
-        cub::DeviceRadixSort::SortPairs(scratch, bytes, from.keys, to.keys, from.values, to.values, n, 0, bits, stream),
-        "sorting");
+    sort(n, bits, stream, scratch, bytes, from.keys, to.keys, from.values, to.values);
   }
 
   static sort_arrays<Key, Value> in_place(void* scratch, std::size_t& bytes, sort_arrays<Key, Value> from,
@@ -28,8 +27,18 @@ struct pair_sort<Key, Value, void> {
                                           cudaStream_t stream) {
     cub::DoubleBuffer<Key> keys(from.keys, spare.keys);
     cub::DoubleBuffer<Value> values(from.values, spare.values);
-    runtime::check(cub::DeviceRadixSort::SortPairs(scratch, bytes, keys, values, n, 0, bits, stream), "sorting");
+    sort(n, bits, stream, scratch, bytes, keys, values);
     return {keys.Current(), values.Current()};
+  }
+
+ private:
+  /// CUB's passes are about 5% faster with a length of 32 bits.
+  template <class... Arguments>
+  static void sort(std::int64_t n, int bits, cudaStream_t stream, Arguments&... first) {
+    runtime::check(n <= std::numeric_limits<int>::max()
+                       ? cub::DeviceRadixSort::SortPairs(first..., static_cast<int>(n), 0, bits, stream)
+                       : cub::DeviceRadixSort::SortPairs(first..., n, 0, bits, stream),
+                   "sorting");
   }
 };
 

@@ -58,6 +58,10 @@ constexpr std::int64_t more = tiny ? 1021 : scaled(50021, 1100001);
 constexpr std::int64_t most = tiny ? 3001 : 2200001;
 constexpr std::int64_t length = tiny ? 9001 : scaled(20011, 200003);
 
+wf::plan::way way(std::int64_t n, std::int64_t bins) {
+  return wf::plan::way_to_bins(wf::runtime::current_machine(), types, n, bins);
+}
+
 TEST(Bins, AreWhereTheseTestsExpectThem) {
   const wf::plan::machine gpu = wf::runtime::current_machine();
   const auto scatter = [&](std::int64_t bins) { return wf::plan::plan_scatter(gpu, types, length, bins); };
@@ -65,11 +69,11 @@ TEST(Bins, AreWhereTheseTestsExpectThem) {
   EXPECT_GT(scatter(few).blocks, 1);
   EXPECT_GT(scatter(few).copies, 1);
   EXPECT_TRUE(scatter(many).is_cache);
-  EXPECT_FALSE(buckets(many).is_worthwhile);
+  EXPECT_EQ(way(length, many), wf::plan::way::scatter);
   if (!on_simulator) return;  // Other GPUs have other sizes.
   EXPECT_EQ(scatter(some).copies, 1);
   EXPECT_FALSE(scatter(some).is_cache);
-  EXPECT_TRUE(buckets(more).is_worthwhile);
+  EXPECT_EQ(way(length, more), wf::plan::way::buckets);
   EXPECT_EQ(buckets(more).fan_log2, 0);
   EXPECT_GT(buckets(most).fan_log2, 0);
 }
@@ -100,6 +104,21 @@ TEST(Bins, HoldExactSumsAtAnySkew) {
     }
   }
   expect_exact_sums(indices_in(pattern::zipf, length, more), x, more);
+}
+
+TEST(BinsQuick, AreReachedByTheWayThatASampleChooses) {
+  if (on_simulator && !tiny) GTEST_SKIP() << "too long for the simulator without tiny tiles";
+  constexpr std::int64_t n = wf::gpu::tuning::min_sampled_items;
+  constexpr std::int64_t bins = tiny ? 500 : 1 << 16;
+  ASSERT_EQ(way(n, bins), wf::plan::way::either);
+  // A plain loop adds these exactly.
+  const auto x = generate(n, [](std::int64_t i) { return static_cast<float>(1 + i / 1000 % 2); });
+  for (const pattern kind : {pattern::uniform, pattern::sorted}) {
+    const auto indices = indices_in(kind, n, bins);
+    std::vector<float> want(bins);
+    for (std::int64_t i = 0; i < n; ++i) want[indices[i]] += x[i];
+    EXPECT_TRUE(same_bits(by_index(indices, x, bins, wf::exact_sum{}), want));
+  }
 }
 
 TEST(Bins, TakeAnyNumberOfItemsAtAnyAddress) {

@@ -15,9 +15,9 @@ using warpfold::detail::key_packing;
 
 constexpr plan::machine large{90, 132, 227 << 10, 50 << 20};
 constexpr plan::machine small{75, 14, 64 << 10, 1 << 20};
-constexpr plan::bin_types exact_floats{44, 84, 8, 8192};
-constexpr plan::bin_types counts{4, 8, 8, 8192};
-constexpr plan::bin_types widest{1020, 2028, 64, 512};
+constexpr plan::bin_types exact_floats{44, 84, 8, true, false, 8192};
+constexpr plan::bin_types counts{4, 8, 8, false, false, 8192};
+constexpr plan::bin_types widest{1020, 2028, 64, true, true, 512};
 
 template <class Check>
 void for_every_size(const Check& check) {
@@ -49,7 +49,7 @@ TEST(ScatterPlan, ExactSumsHave4096BinsInSharedMemory) {
 TEST(BucketsPlan, BucketsFitSharedMemoryAndATileMeetsNoMoreThanItHasThreads) {
   for_every_size([](const plan::machine& gpu, const plan::bin_types& types, std::int64_t n, std::int64_t bins) {
     const plan::buckets_plan made = plan::plan_buckets(gpu, types, n, bins);
-    if (!made.is_worthwhile) return;
+    if (plan::way_to_bins(gpu, types, n, bins) == plan::way::scatter) return;
     constexpr int threads = warpfold::gpu::tuning::partition_threads;
     ASSERT_TRUE(made.bucket_log2 >= 2 && types.shared_bytes << made.bucket_log2 <= gpu.block_shared_bytes) << bins;
     ASSERT_TRUE(made.buckets << made.bucket_log2 >= bins && made.coarse_buckets << made.fan_log2 >= made.buckets)
@@ -59,9 +59,21 @@ TEST(BucketsPlan, BucketsFitSharedMemoryAndATileMeetsNoMoreThanItHasThreads) {
   });
 }
 
-TEST(BucketsPlan, ItemsAreMovedOnlyForBinsBeyondTheCache) {
-  EXPECT_FALSE(plan::plan_buckets(large, exact_floats, std::int64_t{1} << 40, 1 << 20).is_worthwhile);
-  EXPECT_TRUE(plan::plan_buckets(large, exact_floats, 1 << 26, 1 << 21).is_worthwhile);
+TEST(BucketsPlan, ItemsAreNeverMovedForFewBins) {
+  for (const std::int64_t n : test::lengths(3, std::int64_t{1} << 44)) {
+    EXPECT_EQ(plan::way_to_bins(large, exact_floats, n, 8192), plan::way::scatter);
+    EXPECT_EQ(plan::way_to_bins(large, counts, n, 1 << 20), plan::way::scatter);
+  }
+}
+
+TEST(BucketsPlan, TheGpuChoosesWhereBothWaysAreAffordable) {
+  EXPECT_EQ(plan::way_to_bins(large, exact_floats, 1 << 26, 1 << 16), plan::way::either);
+  EXPECT_EQ(plan::way_to_bins(large, exact_floats, 1 << 30, 1 << 16), plan::way::scatter);
+  EXPECT_EQ(plan::way_to_bins(large, exact_floats, 1 << 26, 1 << 24), plan::way::buckets);
+  EXPECT_EQ(plan::way_to_bins(large, counts, 1 << 26, 1 << 24), plan::way::either);
+}
+
+TEST(BucketsPlan, ItemsAreMovedTwiceForThousandsOfBuckets) {
   EXPECT_EQ(plan::plan_buckets(large, counts, 1 << 26, 1 << 24).fan_log2, 0);
   EXPECT_GT(plan::plan_buckets(large, exact_floats, 1 << 26, 1 << 24).fan_log2, 0);
 }

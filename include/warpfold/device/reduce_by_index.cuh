@@ -26,11 +26,26 @@ inline namespace WARPFOLD_ABI {
 template <class Indices, class Values, class Out, class Fold>
 void enqueue_by_atomics(const iterator_range<Indices>& indices, const Values& values, const iterator_range<Out>& out,
                         const Fold& fold, const context& ctx) {
-  const binned_input<Indices, key_is_index, Values> input{indices.first, {}, values, checked_bin_count(out.length)};
+  using input_type = binned_input<Indices, key_is_index, Values>;
+  const input_type input{indices.first, {}, values, checked_bin_count(out.length)};
+  const std::int64_t n = indices.length;
   const auto results = checked(out.first, ctx.faults());
-  if (!enqueue_by_buckets(fold, input, indices.length, results, ctx)) {
-    enqueue_by_scattering(fold, input, indices.length, results, ctx);
+  if constexpr (sizeof(value_t<Values>) <= gpu::tuning::max_moved_bytes) {
+    const plan::way way =
+        plan::way_to_bins(runtime::current_machine(), bin_types_of<Fold, input_type>(), n, input.bins);
+    if (way == plan::way::buckets) return enqueue_by_buckets(fold, input, n, results, ctx);
+    if (way == plan::way::either) {
+      using only_indices = binned_input<Indices, key_is_index, unread_items<char>>;
+      runtime::scratch_layout layout;
+      const auto bins_repeat = layout.add<bool>(1);
+      const runtime::scratch scratch(layout, ctx);
+      runtime::launch(sample_bins<only_indices>, {1, gpu::tuning::sampling_threads}, ctx.stream(),
+                      only_indices{indices.first, {}, {}, input.bins}, n, scratch[bins_repeat]);
+      enqueue_by_scattering(fold, input, n, results, ctx, {scratch[bins_repeat], true});
+      return enqueue_by_buckets(fold, input, n, results, ctx, {scratch[bins_repeat], false});
+    }
   }
+  enqueue_by_scattering(fold, input, n, results, ctx);
 }
 
 /// Sorts the items by their indices, which makes each bin a segment. The items of null indices belong to none.

@@ -13,6 +13,10 @@ struct bin_types {
   std::int64_t shared_bytes;
   std::int64_t global_bytes;
   std::int64_t busy_bytes;
+  /// Whether its atomics in global memory return a value, which makes them slower.
+  bool has_carries;
+  /// Whether an item that is moved must take its position along, in 32 bits.
+  bool uses_index;
   /// What a block loads at once.
   std::int64_t block_items;
 };
@@ -67,8 +71,6 @@ inline scatter_plan plan_scatter(const machine& gpu, const bin_types& types, std
 }
 
 struct buckets_plan {
-  /// If not, the items go straight to their bins.
-  bool is_worthwhile;
   std::int64_t buckets;
   int bucket_log2;
   /// A coarse bucket has `2^fan_log2` buckets. If that is 1, the items are moved only once.
@@ -79,11 +81,11 @@ struct buckets_plan {
   std::int64_t windows;
 };
 
+/// For `n > 0` and `bins > 0`.
 inline buckets_plan plan_buckets(const machine& gpu, const bin_types& types, std::int64_t n, std::int64_t bins) {
   using namespace detail;
   namespace tuning = gpu::tuning;
   buckets_plan plan{};
-  if (n == 0 || bins * types.busy_bytes <= tuning::max_busy_bytes(gpu.l2_bytes)) return plan;
   plan.bucket_log2 = smaller(floor_log2(slot_room(gpu) / types.shared_bytes),
                              larger(ceil_log2(ceil_div(bins, tuning::preferred_buckets)), 2));
   plan.buckets = ceil_shift(bins, plan.bucket_log2);
@@ -93,8 +95,24 @@ inline buckets_plan plan_buckets(const machine& gpu, const bin_types& types, std
   const std::int64_t shares = smaller(plan.buckets * 7 / 8 + 1, gpu.multiprocessors * tuning::shares_a_block);
   plan.share = larger(block_share(types, n, shares), tuning::items_a_slot << plan.bucket_log2);
   plan.windows = ceil_div(n, plan.share);
-  plan.is_worthwhile = pow2(plan.fan_log2) <= tuning::partition_threads;
   return plan;
+}
+
+/// `either` leaves the choice to the GPU.
+enum class way : std::uint8_t { scatter, buckets, either };
+
+inline way way_to_bins(const machine& gpu, const bin_types& types, std::int64_t n, std::int64_t bins) {
+  using namespace detail;
+  namespace tuning = gpu::tuning;
+  if (n == 0 || bins == 0 || (types.uses_index && n > pow2(32))) return way::scatter;
+  if (pow2(plan_buckets(gpu, types, n, bins).fan_log2) > tuning::partition_threads) return way::scatter;
+  const bool is_worth_a_sample = n >= tuning::min_sampled_items;
+  if (bins * types.busy_bytes > tuning::max_busy_bytes(gpu.l2_bytes)) {
+    const bool are_bins_cheap = bins * types.global_bytes <= n * tuning::cheap_bin_bytes_an_item;
+    return is_worth_a_sample && are_bins_cheap ? way::either : way::buckets;
+  }
+  const bool can_be_slow = types.has_carries && bins * types.shared_bytes > 2 * slot_room(gpu);
+  return can_be_slow && is_worth_a_sample && n <= tuning::max_items_moved_by_choice ? way::either : way::scatter;
 }
 
 }  // namespace warpfold::plan

@@ -20,7 +20,11 @@ template <class Fold, class Input>
 constexpr plan::bin_types bin_types_of() {
   using bin = typename Fold::bin_type;
   using shape = scatter_shape<Fold, Input>;
-  return {bin::bytes(gpu::memory::shared), bin::bytes(gpu::memory::global), bin::busy_bytes,
+  return {bin::bytes(gpu::memory::shared),
+          bin::bytes(gpu::memory::global),
+          bin::busy_bytes,
+          bin::has_carries,
+          Fold::uses_index,
           shape::threads * shape::pack_items};
 }
 
@@ -40,7 +44,7 @@ class scatter_launches {
 
   /// Returns the bins.
   global_bins enqueue(const Fold& fold, const fault_sink& faults, const runtime::scratch_view& scratch,
-                      cudaStream_t stream) const {
+                      cudaStream_t stream, const gate& entry = {}) const {
     runtime::enqueue_clearing(scratch[bins_], words_, stream);
     const global_bins bins{reinterpret_cast<unsigned char*>(scratch[bins_]), static_cast<std::size_t>(plan_.capacity)};
     if (n_ == 0) return bins;
@@ -48,7 +52,7 @@ class scatter_launches {
                     {plan_.blocks, scatter_shape<Fold, Input>::threads, static_cast<std::size_t>(plan_.shared_bytes)},
                     stream,
                     scatter_job<Fold, Input>{fold, input_, n_, plan_.share, static_cast<unsigned>(plan_.slots),
-                                             static_cast<unsigned>(plan_.copies), bins, faults});
+                                             static_cast<unsigned>(plan_.copies), bins, faults, entry});
     return bins;
   }
 
@@ -62,15 +66,16 @@ class scatter_launches {
 
 /// Adds the items straight to their bins, and stores the result of each.
 template <class Fold, class Input, class Out>
-void enqueue_by_scattering(const Fold& fold, const Input& input, std::int64_t n, const Out& out, const context& ctx) {
+void enqueue_by_scattering(const Fold& fold, const Input& input, std::int64_t n, const Out& out, const context& ctx,
+                           const gate& entry = {}) {
   constexpr unsigned threads = gpu::tuning::finishing_threads;
   runtime::scratch_layout layout;
   const scatter_launches<Fold, Input> launches(input, n, layout);
   const runtime::scratch scratch(layout, ctx);
-  const global_bins bins = launches.enqueue(fold, ctx.faults(), scratch, ctx.stream());
+  const global_bins bins = launches.enqueue(fold, ctx.faults(), scratch, ctx.stream(), entry);
   if (input.bins == 0) return;
   runtime::launch(finish_bins<Fold, Out>, {ceil_div(input.bins, threads), threads}, ctx.stream(), fold, bins,
-                  input.bins, out);
+                  input.bins, out, entry);
 }
 
 }  // namespace WARPFOLD_ABI

@@ -50,7 +50,7 @@ class bucket_launches {
 
   template <class Out>
   void enqueue(const Fold& fold, const Out& out, const fault_sink& faults, const runtime::scratch_view& scratch,
-               cudaStream_t stream) const {
+               cudaStream_t stream, const gate& entry) const {
     const bucket_layout layout{input_.bins,
                                static_cast<unsigned>(plan_.buckets),
                                plan_.bucket_log2,
@@ -62,15 +62,16 @@ class bucket_launches {
                                scratch[in_windows_],
                                scratch[window_bins_],
                                static_cast<std::size_t>(window_bytes())};
-    auto* const cursors = reinterpret_cast<cursor*>(counting_.enqueue(counter{}, faults, scratch, stream).memory);
+    auto* const cursors =
+        reinterpret_cast<cursor*>(counting_.enqueue(counter{}, faults, scratch, stream, entry).memory);
     runtime::launch(place_buckets<this_abi>, {1, gpu::tuning::placing_threads}, stream, layout, cursors,
                     scratch[coarse_cursors_]);
     runtime::launch(clear_split_buckets<this_abi>, {plan_.windows, gpu::tuning::placing_threads}, stream, layout);
-    enqueue_partition({fine_.in(scratch), plan_.bucket_log2, cursors}, scratch, stream);
+    enqueue_partition({fine_.in(scratch), plan_.bucket_log2, cursors}, scratch, stream, entry);
 
     using job_type = buckets_job<Fold, items, Out>;
     constexpr int threads = job_type::shape::threads;
-    const job_type job{fold, fine_.in(scratch), layout, out};
+    const job_type job{fold, fine_.in(scratch), layout, out, entry};
     const std::size_t slot_bytes = std::size_t{Fold::bin_type::bytes(gpu::memory::shared)} << plan_.bucket_log2;
     runtime::launch(reduce_buckets<job_type>, {plan_.windows + plan_.buckets, threads, slot_bytes}, stream, job);
     runtime::launch(finish_split_buckets<job_type>, {plan_.windows, threads}, stream, job);
@@ -99,13 +100,13 @@ class bucket_launches {
     return std::int64_t{Fold::bin_type::bytes(gpu::memory::global)} << plan_.bucket_log2;
   }
 
-  void enqueue_partition(const partition_target<items>& fine, const runtime::scratch_view& scratch,
-                         cudaStream_t stream) const {
+  void enqueue_partition(const partition_target<items>& fine, const runtime::scratch_view& scratch, cudaStream_t stream,
+                         const gate& entry) const {
     const std::int64_t tiles = ceil_div<std::int64_t>(n_, shape::tile);
     const int coarse_log2 = plan_.bucket_log2 + plan_.fan_log2;
     const partition_target<items> coarse{coarse_.in(scratch), coarse_log2, scratch[coarse_cursors_]};
     runtime::launch(partition_input<Input, items>, {tiles, shape::threads, shape::shared_bytes}, stream, input_, n_,
-                    plan_.fan_log2 > 0 ? coarse : fine);
+                    plan_.fan_log2 > 0 ? coarse : fine, entry);
     if (plan_.fan_log2 == 0) return;
     runtime::launch(partition_buckets<items>, {tiles + 2 * plan_.coarse_buckets, shape::threads, shape::shared_bytes},
                     stream, coarse.to, scratch[coarse_starts_], static_cast<unsigned>(plan_.coarse_buckets),
@@ -125,27 +126,21 @@ class bucket_launches {
   room_for_items fine_;
 };
 
-/// Stores the result of each bin, unless buckets are not worthwhile. Returns whether they are.
+/// Moves the items into buckets, and stores the result of each bin.
 template <class Fold, class Keys, class Values, class Out>
-bool enqueue_by_buckets(const Fold& fold, const binned_input<Keys, key_is_index, Values>& input, std::int64_t n,
-                        const Out& out, const context& ctx) {
-  using input_type = std::decay_t<decltype(input)>;
+void enqueue_by_buckets(const Fold& fold, const binned_input<Keys, key_is_index, Values>& input, std::int64_t n,
+                        const Out& out, const context& ctx, const gate& entry = {}) {
   if constexpr (Fold::uses_index) {
-    if (n > pow2(32)) return false;  // Positions travel with the items, in 32 bits.
-    using numbered = zip_iterator<Values, counting<std::uint32_t>>;
-    const binned_input<Keys, key_is_index, numbered> with_positions{input.keys, {}, {{input.values, {}}}, input.bins};
-    return enqueue_by_buckets(moved_fold<Fold, item_and_position<value_t<Values>, std::uint32_t>>(fold, {}),
-                              with_positions, n, out, ctx);
-  } else if constexpr (sizeof(value_t<Values>) > gpu::tuning::max_moved_bytes) {
-    return false;
+    using numbered = binned_input<Keys, key_is_index, zip_iterator<Values, counting<std::uint32_t>>>;
+    enqueue_by_buckets(moved_fold<Fold, item_and_position<value_t<Values>, std::uint32_t>>(fold, {}),
+                       numbered{input.keys, {}, {{input.values, {}}}, input.bins}, n, out, ctx, entry);
   } else {
+    using input_type = binned_input<Keys, key_is_index, Values>;
     const auto planned =
         plan::plan_buckets(runtime::current_machine(), bin_types_of<Fold, input_type>(), n, input.bins);
-    if (!planned.is_worthwhile) return false;
     runtime::scratch_layout layout;
     const bucket_launches<Fold, input_type> launches(planned, input, n, layout);
-    launches.enqueue(fold, out, ctx.faults(), runtime::scratch(layout, ctx), ctx.stream());
-    return true;
+    launches.enqueue(fold, out, ctx.faults(), runtime::scratch(layout, ctx), ctx.stream(), entry);
   }
 }
 

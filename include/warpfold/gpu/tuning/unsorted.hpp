@@ -53,7 +53,18 @@ inline constexpr std::int64_t preferred_buckets = tiny ? 8 : 256;
 /// Uneven buckets are split into up to so many shares for each multiprocessor, so that all finish together.
 inline constexpr std::int64_t shares_a_block = 4;
 /// Wider items would not fit shared memory, with one for each thread.
-inline constexpr std::size_t max_moved_bytes = 92;
+inline constexpr std::size_t max_moved_bytes = 80;
+
+/// For fewer items, the launches of a way that is not taken would cost more than the choice saves.
+inline constexpr std::int64_t min_sampled_items = tiny ? 1 << 14 : 1 << 24;
+/// Buckets that would only be a little faster get no more than about 1 GiB of scratch.
+inline constexpr std::int64_t max_items_moved_by_choice = 1 << 27;
+/// Clearing and reading bins of up to this size costs less than half of what moving the items does.
+inline constexpr std::int64_t cheap_bin_bytes_an_item = 3;
+/// One block's sample. If a quarter of it repeats a bin, the slots and runs take enough items to beat the buckets.
+inline constexpr int sampling_threads = tiny ? 32 : 1024;
+inline constexpr int sampling_pack_items = 4;
+inline constexpr int items_a_repeat = 4;
 
 /// While one block of the partition waits at a barrier, another loads. A thread has up to 128 bytes of a tile.
 inline constexpr int partition_threads = tiny ? 64 : 512;

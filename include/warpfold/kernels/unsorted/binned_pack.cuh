@@ -3,6 +3,7 @@
 
 #include <cuda/std/utility>
 #include <warpfold/core/bits.hpp>
+#include <warpfold/core/cell.hpp>
 #include <warpfold/core/gather.hpp>
 #include <warpfold/core/nulls.hpp>
 #include <warpfold/core/range.hpp>
@@ -24,6 +25,15 @@ struct binned_input {
   Values values;
   /// At most 2^31.
   unsigned bins;
+};
+
+/// Stands for items that are never looked at, and so need not be loaded or moved.
+template <class Item>
+struct unread_items {
+  using value_type = Item;
+
+  __host__ __device__ unread_items operator+(std::int64_t /*n*/) const { return {}; }
+  __host__ __device__ Item operator*() const { return cell<Item>().value; }
 };
 
 struct key_is_index {

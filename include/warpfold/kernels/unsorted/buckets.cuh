@@ -79,6 +79,8 @@ struct buckets_job {
   moved_items<Items> moved;
   bucket_layout layout;
   Out out;
+  /// Behind a closed one nothing is counted, so the other kernels find no work.
+  gate entry;
 };
 
 inline namespace WARPFOLD_ABI {
@@ -126,7 +128,7 @@ __global__ void __launch_bounds__(Job::shape::threads, 1) reduce_buckets(const _
   const bucket_layout& layout = job.layout;
   gpu::await_earlier_kernels();
   const bool is_later = blockIdx.x < layout.windows;
-  if (is_later && layout.in_windows[blockIdx.x].continuing == 0) return;
+  if (is_later ? layout.in_windows[blockIdx.x].continuing == 0 : job.entry.is_closed()) return;
   const unsigned bucket = is_later ? layout.in_windows[blockIdx.x].continuing - 1 : blockIdx.x - layout.windows;
   const std::int64_t origin = layout.origin(bucket);
   const auto end = static_cast<std::int64_t>(layout.starts[bucket + 1]);

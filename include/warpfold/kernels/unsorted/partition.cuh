@@ -16,20 +16,12 @@
 #include <warpfold/gpu/tuning/unsorted.hpp>
 #include <warpfold/kernels/unsorted/binned_pack.cuh>
 #include <warpfold/kernels/unsorted/block_sums.cuh>
+#include <warpfold/kernels/unsorted/gate.cuh>
 
 namespace warpfold::detail {
 
 /// A position in the items, in the type that atomics take.
 using cursor = unsigned long long;
-
-/// Stands for items that are never looked at, and so need not be moved.
-template <class Item>
-struct unread_items {
-  using value_type = Item;
-
-  __host__ __device__ unread_items operator+(std::int64_t /*n*/) const { return {}; }
-  __host__ __device__ Item operator*() const { return cell<Item>().value; }
-};
 
 /// Counts bins from `first`. Those before it wrap around, and so are out of range.
 struct bin_after {
@@ -133,9 +125,10 @@ inline namespace WARPFOLD_ABI {
 /// A block for each tile. The indices have been checked.
 template <class Input, class Items>
 __global__ void __launch_bounds__(gpu::tuning::partition_threads, gpu::tuning::partition_blocks)
-    partition_input(const __grid_constant__ Input input, std::int64_t n, partition_target<Items> target) {
+    partition_input(const __grid_constant__ Input input, std::int64_t n, partition_target<Items> target, gate entry) {
   constexpr int tile = partition_shape<Items>::tile;
   gpu::await_earlier_kernels();
+  if (entry.is_closed()) return;
   const std::int64_t begin = std::int64_t{blockIdx.x} * tile;
   partition_tile(input, begin, at_most(n - begin, tile), 0, target);
 }

@@ -15,6 +15,7 @@
 #include <warpfold/gpu/lanes.cuh>
 #include <warpfold/gpu/tuning/unsorted.hpp>
 #include <warpfold/kernels/unsorted/binned_pack.cuh>
+#include <warpfold/kernels/unsorted/gate.cuh>
 #include <warpfold/kernels/unsorted/slots.cuh>
 
 namespace warpfold::detail {
@@ -97,6 +98,7 @@ struct scatter_job {
   unsigned copies;
   global_bins bins;
   fault_sink faults;
+  gate entry;
 };
 
 inline namespace WARPFOLD_ABI {
@@ -106,6 +108,7 @@ __global__ void __launch_bounds__(scatter_shape<Fold, Input>::threads, 1)
     scatter_items(const __grid_constant__ scatter_job<Fold, Input> job) {
   const block_slots<typename Fold::bin_type, IsCache> slots(job.slots, job.copies, job.bins);
   gpu::await_earlier_kernels();
+  if (job.entry.is_closed()) return;
   const std::int64_t begin = blockIdx.x * job.share;
   if (add_to_slots(job.fold, slots, job.input, begin, static_cast<int>(smaller(job.share, job.n - begin)))) {
     job.faults.report(fault::bad_index);
@@ -116,10 +119,10 @@ __global__ void __launch_bounds__(scatter_shape<Fold, Input>::threads, 1)
 /// A thread for each bin.
 template <class Fold, class Out>
 __global__ void __launch_bounds__(gpu::tuning::finishing_threads)
-    finish_bins(Fold fold, global_bins bins, unsigned count, Out out) {
+    finish_bins(Fold fold, global_bins bins, unsigned count, Out out, gate entry) {
   gpu::await_earlier_kernels();
   const unsigned bin = blockIdx.x * gpu::tuning::finishing_threads + threadIdx.x;
-  if (bin < count) store<side::in_kernel>(out, bin, result_of_bin(fold, bins[bin]));
+  if (bin < count && !entry.is_closed()) store<side::in_kernel>(out, bin, result_of_bin(fold, bins[bin]));
 }
 
 }  // namespace WARPFOLD_ABI
