@@ -164,6 +164,10 @@ WARPFOLD_HOST_DEVICE constexpr int run_blocks(int resident_warps) {
   return detail::larger(
       (resident_warps < run_resident_warps ? resident_warps : run_resident_warps) / (run_warps(resident_warps) + 1), 1);
 }
+/// Whether a warp with this many runs prefetches its next keys. The values of long runs keep memory busy as it is.
+WARPFOLD_HOST_DEVICE constexpr bool fetches_next_keys(std::size_t value_bytes, int runs) {
+  return value_bytes <= 1 || runs >= 4;
+}
 /// Keys up to this size wait in shared memory for their output; reading them again would miss the L2 cache.
 inline constexpr std::size_t staged_key_bytes = 16;
 /// The loads that a lane has in flight in a look-back. Together they should cover one tile of every block.

@@ -89,7 +89,7 @@ struct dense_runs {
   using quick_type = quick_t<typename Job::fold_type>;
   static constexpr int tuned =
       gpu::tuning::dense_items(gpu::item_bytes<decltype(Job::values)>, sizeof(acc_t<quick_type>));
-  static constexpr bool is_possible = tuned > 0 && quick_type::reads_items && !quick_type::can_fail;
+  static constexpr bool is_possible = tuned > 0 && Job::fold_type::reads_items && !quick_type::can_fail;
   static constexpr int lane_items = is_possible ? smaller(tuned, Job::pack_keys) : 1;
   static constexpr int run_items =
       gpu::tuning::dense_run_items(gpu::item_bytes<decltype(Job::values)>, sizeof(acc_t<quick_type>));

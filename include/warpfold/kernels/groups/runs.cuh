@@ -78,7 +78,8 @@ __global__ void __launch_bounds__(Job::threads,
   const int rank = gpu::uniform_warp_rank();
   const bool is_scout = rank == Job::warps;
   const warp_type warp(job, rank, staged[is_scout ? 0 : rank]);
-  if (!is_scout) warp.fetch_tile(static_cast<int>(blockIdx.x));
+  // Whichever block gets that tile finds it in the cache.
+  if (!is_scout) warp.fetch_tile(static_cast<int>(blockIdx.x), true);
   gpu::await_earlier_kernels();
 
   if (gpu::thread_rank() == 0) {
@@ -109,7 +110,7 @@ __global__ void __launch_bounds__(Job::threads,
       const int count = warp.list_heads(earlier_heads);
       if (earlier_tile >= 0) warp.store_keys(earlier_tile, count);
       warp.stage_keys(keys, heads);
-      if (earlier_tile >= 0) warp.reduce_runs(earlier_tile, earlier_heads, count);
+      if (earlier_tile >= 0) warp.reduce_runs(earlier_tile, earlier_heads, count, board.next_tile);
     } else if (tile < peers.tiles) {
       scout(job, peers, tile, earlier_tile, board, boards[turn ^ 1]);
     } else if (job.scratch.counters != nullptr) {

@@ -51,12 +51,12 @@ class runs_warp {
 
   __device__ runs_warp(const Job& job, int rank, shared& mine) : job_(job), rank_(rank), shared_(mine) {}
 
-  /// Starts on the keys and values of `tile`, whichever block gets it.
-  __device__ void fetch_tile(int tile) const {
+  /// Starts on the keys of `tile`, and perhaps on its values.
+  __device__ void fetch_tile(int tile, bool with_values) const {
     const int count = at_most(larger<std::int64_t>(job_.n - origin_of(tile), 0), job_.warp_keys);
     if (count == 0 || gpu::lane() != 0) return;
     gpu::prefetch(job_.keys + origin_of(tile), count);
-    if (Job::fold_type::reads_items) gpu::prefetch(job_.values + origin_of(tile), count);
+    if (Job::fold_type::reads_items && with_values) gpu::prefetch(job_.values + origin_of(tile), count);
   }
 
   /// Loads `keys`, and returns this lane's heads.
@@ -155,8 +155,8 @@ class runs_warp {
     }
   }
 
-  /// Reduces the runs that the `count` listed `heads` of `tile` end.
-  __device__ void reduce_runs(int tile, unsigned heads, int count) const {
+  /// Reduces the runs that the `count` listed `heads` of `tile` end, and starts on the keys of `next_tile`.
+  __device__ void reduce_runs(int tile, unsigned heads, int count, const int& next_tile) const {
     if (origin_of(tile) > job_.n) return;
     const bool was_dense = is_dense(tile, count);
     const int entering = was_dense ? reduce_dense_runs(tile, heads) : no_group;
@@ -167,6 +167,8 @@ class runs_warp {
       list.end = 0;
     }
     reduce_short_groups<Job::shape::lane_items, Job::shape::pack_items>(job_.fold, list, queue);
+    constexpr std::size_t value_bytes = Job::fold_type::reads_items ? gpu::item_bytes<decltype(Job::values)> : 0;
+    if (gpu::tuning::fetches_next_keys(value_bytes, count)) fetch_tile(next_tile, false);
     for (int k = list.has_open_chunk() ? list.open_chunk : queue.take_left(); k != queue.none; k = queue.take_left())
       list.reduce_long(k);
   }
