@@ -15,10 +15,11 @@
 namespace warpfold::detail {
 
 /// An accumulator for each of `Count` threads. They lie an odd number of `Unit`s apart, and so in all banks.
+/// No gap helps a type that is aligned to a whole row of banks.
 template <class Acc, int Count, std::size_t Unit>
 struct thread_slots {
   static constexpr std::size_t unit = larger(alignof(Acc), Unit);
-  static constexpr std::size_t stride = (ceil_div(sizeof(Acc), unit) | 1) * unit;
+  static constexpr std::size_t stride = (ceil_div(sizeof(Acc), unit) | (unit < 128 ? 1 : 0)) * unit;
 
   alignas(unit) unsigned char bytes[Count * stride];
 
@@ -32,6 +33,7 @@ __device__ thread_slots<Acc, gpu::warp_size, gpu::widest_load>& lane_slots() {
   return slots;
 }
 
+/// Whether a block takes this way for `Fold`.
 template <class Fold>
 inline constexpr bool joins_in_slots =
     !Fold::order_free && sizeof(acc_t<first_fold_t<Fold>>) > gpu::tuning::max_shuffled_bytes;
