@@ -57,10 +57,10 @@ bool has_the_hosts_bits(const buffer<Result>& results, const Want& want) {
 }
 
 template <class T>
-void add_batch_norm(std::int64_t channels, std::int64_t side, bool channels_last) {
-  constexpr std::int64_t images = 256;
+void add_batch_norm(std::int64_t images, std::int64_t channels, std::int64_t side, bool channels_last) {
   const std::string shape = std::to_string(channels) + "x" + std::to_string(side) + "x" + std::to_string(side);
-  const std::string name = std::string(channels_last ? "channels last/" : "NCHW/") + name_of<T> + "/256x" + shape;
+  const std::string name =
+      std::string(channels_last ? "channels last/" : "NCHW/") + name_of<T> + "/" + std::to_string(images) + "x" + shape;
   add_row("tensors/batch norm/" + name, [=](benchmark::State& state) {
     const std::int64_t pixels = side * side;
     const buffer<T> x(images * channels * pixels, random_item<T>{});
@@ -266,10 +266,11 @@ void bounding_boxes(benchmark::State& state) {
 
 template <class T>
 void add_training_rows() {
-  add_batch_norm<T>(256, 56, false);
-  add_batch_norm<T>(1024, 14, false);
-  add_batch_norm<T>(2048, 7, false);
-  add_batch_norm<T>(256, 56, true);
+  add_batch_norm<T>(256, 256, 56, false);
+  add_batch_norm<T>(256, 1024, 14, false);
+  add_batch_norm<T>(256, 2048, 7, false);
+  add_batch_norm<T>(2048, 2048, 7, false);
+  add_batch_norm<T>(256, 256, 56, true);
   add_norms<T>();
 }
 

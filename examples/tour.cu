@@ -28,6 +28,25 @@ bool shapes() {
   return by_segment.to_host() == std::vector<float>{0, 3, 18} && by_column.to_host() == std::vector<float>{5, 7, 9};
 }
 
+struct multiply {
+  __host__ __device__ float operator()(cuda::std::tuple<float, float> pair) const {
+    return cuda::std::get<0>(pair) * cuda::std::get<1>(pair);
+  }
+};
+
+bool zipped_views() {
+  const device_array<float> a(std::vector<float>{1, 2, 3, 4, 5, 6});
+  const device_array<float> x(std::vector<float>{1, 10, 100});
+  const device_array<float> y(2);
+  // [zipped]
+  // A matrix times a vector: the rows are (1, 2, 3) and (4, 5, 6), and x is (1, 10, 100).
+  const auto rows = wf::strided(a.begin(), {2, 3}, {3, 1});
+  const auto x_in_each_row = wf::strided(x.begin(), {2, 3}, {0, 1});
+  wf::device::reduce_axis(wf::zip(rows, x_in_each_row), 1, y, wf::mapped(multiply{}, wf::sum{}));  // 321, 654
+  // [/zipped]
+  return y.to_host() == std::vector<float>{321, 654};
+}
+
 bool graphs() {
   const device_array<float> in(std::vector<float>(1 << 20, 1));
   const device_array<float> out(1);
@@ -79,5 +98,5 @@ bool kernels() {
 }  // namespace
 
 int main() {
-  return example::run([] { return shapes() && graphs() && kernels(); });
+  return example::run([] { return shapes() && zipped_views() && graphs() && kernels(); });
 }

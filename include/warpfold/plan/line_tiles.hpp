@@ -23,6 +23,8 @@ struct line_traits {
   bool order_free;
   /// A power of two.
   int max_share;
+  /// The size of an item of a zip's widest column.
+  int column_bytes = item_bytes;
 };
 
 /// What it knows of a view, which may be one column of a zip.
@@ -37,7 +39,7 @@ struct line_column {
   std::int64_t next;
   /// The size of the view in items, if it has no gaps. Otherwise 0.
   std::int64_t gapless_items;
-  /// For bent lines: the most bytes, up to a word, that divide the first item's address and all strides but `along`
+  /// The most bytes, up to a word, that divide the first item's address and all strides but `along`
   /// and `nearest`.
   int alignment = 1;
 };
@@ -56,6 +58,8 @@ struct line_shape {
   int leader = 0;
   /// Only where `takes_layers` says so.
   detail::strided_axis layers{};
+  /// Whether the items are the partials of an earlier pass.
+  bool has_partials = false;
 
   [[nodiscard]] const line_column& lead() const { return columns[leader]; }
   [[nodiscard]] bool is_bent() const { return leg != length; }
@@ -134,6 +138,8 @@ struct staged_part {
   bool has_whole_lines;
   bool repeats_inner;
   bool repeats_along;
+  /// Whether its strips start and end with whole words, and so need no room for those that reach beyond them.
+  bool is_aligned = false;
 
   [[nodiscard]] bool positions_are_contiguous() const {
     return column.is_array && (inner_stride == 1 || (inner == 1 && has_all_inner));
@@ -194,12 +200,13 @@ inline void choose_strips(const staged_part& part, tile_layout& layout) {
   choose(by_shares ? strip_kind::share : strip_kind::position, false);
 }
 
-/// The widest words, up to 16 bytes, that the chosen strips of bent lines are made of.
+/// The widest words, up to 16 bytes, that the chosen strips are made of.
 inline int exact_word_bytes(const line_shape& shape, const line_tiling& tiling, const staged_part& part,
                             strip_kind strips) {
   std::int64_t bytes = part.column.alignment;
   const auto divide = [&](std::int64_t items) { bytes = std::gcd(bytes, items * part.column.item_bytes); };
   divide(part.outer_stride);
+  divide(shape.layers.stride);
   if (part.inner_stride == 0 && part.column.along == 1 && strips != strip_kind::position) {
     divide(shape.leg);
     divide(part.share);
@@ -223,8 +230,10 @@ inline int pitch_for(const staged_part& part, const tile_layout& layout, int byt
     const int unit = layout.units == unit_kind::item ? 4 : layout.unit_bytes;
     return bytes + (crowds_banks(bytes, part) ? std::max(part.column.item_alignment, unit) : 0);
   }
-  const int least = bytes + word_bytes - 1;
+  const int least = bytes + (part.is_aligned ? 0 : word_bytes - 1);
   const int pitch = least + static_cast<int>((stride * part.column.item_bytes - least) & (alike - 1));
+  // A warp's lanes read one position, or those of whole shares apart, which no padding would move to other banks.
+  if (layout.strips == strip_kind::position && part.is_aligned) return pitch;
   if (alike == word_bytes) return pitch + (crowds_banks(pitch, part) ? word_bytes : 0);
   return pitch + (alike == sector_bytes && pitch % (2 * sector_bytes) == 0 ? sector_bytes : 0);
 }
@@ -250,23 +259,23 @@ inline int lay_out_strips(const staged_part& part, int items, std::int64_t strid
   layout.strip_pitch = repeats ? 0 : pitch_for(part, layout, bytes, stride, kept_alignment(part, layout.strips, bytes));
   layout.through_l1 =
       layout.strips == strip_kind::slab && (layout.strip_pitch - stride * item_bytes) % sector_bytes != 0;
-  layout.strip_units = divisor(ceil_div(bytes + (in_words ? word_bytes - 1 : 0), layout.unit_bytes));
+  layout.strip_units =
+      divisor(ceil_div(bytes + (in_words && !part.is_aligned ? word_bytes - 1 : 0), layout.unit_bytes));
   layout.strip_step = aligned_alike * std::max(part.copiers / (aligned_alike * layout.strip_units.value), 1);
   return layout.strip_pitch;
 }
 
 /// Chooses how one column's part of the tile is copied and where its items lie. Returns its bytes.
-inline int lay_out_column(const line_shape& shape, const line_tiling& tiling, const staged_part& part,
-                          tile_layout& layout) {
+inline int lay_out_column(const line_shape& shape, const line_tiling& tiling, staged_part part, tile_layout& layout) {
   const line_column& column = part.column;
   const int position_bytes = part.inner * column.item_bytes;
   choose_strips(part, layout);
   layout.unit_bytes = layout.units == unit_kind::word ? word_bytes : column.item_bytes;
-  if (part.is_bent && part.positions_are_contiguous()) {
-    if (const int bytes = exact_word_bytes(shape, tiling, part, layout.strips); bytes >= 4) {
-      layout.units = unit_kind::exact_word;
-      layout.unit_bytes = bytes;
-    }
+  const int exact_bytes = part.positions_are_contiguous() ? exact_word_bytes(shape, tiling, part, layout.strips) : 0;
+  part.is_aligned = exact_bytes == word_bytes;
+  if (part.is_bent && exact_bytes >= 4) {
+    layout.units = unit_kind::exact_word;
+    layout.unit_bytes = exact_bytes;
   }
   layout.gapless_bytes = column.gapless_items * column.item_bytes;
   layout.position_bytes = divisor(position_bytes);

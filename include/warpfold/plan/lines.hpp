@@ -110,11 +110,13 @@ inline int choose_chunks(const line_traits& traits, const machine& gpu_size, con
 
 inline int share_log2_for(const line_traits& traits) {
   const int fitting = tuning::share_bytes / traits.item_bytes;
-  return floor_log2(std::clamp(std::max(fitting, std::min(2 * fitting, tuning::min_share_items)), 2, traits.max_share));
+  const int wanted = std::min(2 * fitting, tuning::min_share_items(traits.column_bytes));
+  return floor_log2(std::clamp(std::max(fitting, wanted), 2, traits.max_share));
 }
 
 inline bool is_short_line(const line_traits& traits, std::int64_t length) {
-  return length <= std::min(traits.max_share, tuning::short_line_shares << share_log2_for(traits));
+  return length <=
+         std::min(traits.max_share, (tuning::short_line_half_shares(traits.item_bytes) << share_log2_for(traits)) / 2);
 }
 
 /// Contiguous lines beyond this size go to whole blocks.
@@ -123,29 +125,47 @@ inline int longest_staged_row(const line_traits& traits) {
   return is_cheap ? tuning::cheap_long_line_bytes : tuning::long_line_bytes;
 }
 
+inline int rows_in_parts(const line_traits& traits, const line_shape& shape) {
+  const bool in_words =
+      shape.lead().is_array && (!shape.is_bent() || shape.leg * traits.column_bytes % word_bytes == 0);
+  return tuning::rows_in_parts(traits.item_bytes, traits.acc_bytes, in_words);
+}
+
 /// Whether contiguous lines that are too long to fill a tile side by side are taken so all the same, part by part.
 /// Bent lines always are: a thread then finds its place along them once for all.
 inline bool takes_rows_in_parts(const line_traits& traits, const line_shape& shape) {
   const bool is_long = shape.length * traits.item_bytes > longest_staged_row(traits);
-  return shape.lead().along == 1 && shape.nearest >= tuning::rows_in_parts(traits.item_bytes) &&
+  return shape.lead().along == 1 && shape.nearest >= rows_in_parts(traits, shape) &&
          (shape.is_bent() || tuning::are_large_teams_slow(traits.item_bytes, traits.acc_bytes, is_long));
 }
 
 /// The lines that a tile should have, at least.
 inline int lines_abreast(const line_traits& traits, const line_shape& shape, const line_tiling& tiling, int threads) {
   const int with_stacks = tuning::line_stack_bytes / (tuning::line_stack_levels * traits.acc_bytes);
-  const int most = std::min({threads, tuning::line_threads / 2, traits.order_free ? threads : with_stacks});
-  if (takes_rows_in_parts(traits, shape)) return std::min(most, tuning::rows_in_parts(traits.item_bytes));
+  const int most =
+      std::min({threads, tuning::line_threads / 2, traits.order_free ? threads : 1 << floor_log2(with_stacks)});
+  if (takes_rows_in_parts(traits, shape)) return std::min(most, rows_in_parts(traits, shape));
   // Whole slabs are contiguous. Strips with gaps between them are best long, since their ends cost more.
-  const int tuned = tuning::tile_inner_lines(traits.item_bytes, traits.partial_bytes, traits.order_free);
+  const int tuned = tuning::tile_inner_lines(traits.column_bytes, traits.partial_bytes, traits.order_free);
   const bool takes_more = tiling.inner_extent <= std::int64_t{2} * tuned || shape.lead().gapless_items == 0;
   return at_most(tiling.inner_extent, std::min(most, takes_more ? 2 * tuned : tuned));
+}
+
+inline int team_share_log2(const line_traits& traits, const machine& gpu_size, const line_shape& shape) {
+  const int usual = share_log2_for(traits);
+  if (is_small(traits, gpu_size, shape)) {
+    const int even = ceil_log2(ceil_div<std::int64_t>(shape.length, tuning::partials_team));
+    return shape.has_partials ? std::min(usual, std::max(even, floor_log2(tuning::min_partials_share))) : usual;
+  }
+  const bool are_joins_dear = !traits.order_free && traits.acc_bytes >= tuning::dear_join_bytes;
+  const bool has_room = traits.item_bytes << usual <= tuning::share_bytes && 2 << usual <= traits.max_share;
+  return usual + (are_joins_dear && has_room && shape.length >> usual >= tuning::many_shares ? 1 : 0);
 }
 
 inline line_pass team_pass(const line_traits& traits, const machine& gpu_size, const line_shape& shape, int threads) {
   line_pass pass{line_kernel::teams, 0, 0, 0, axes_of(shape), {}};
   line_tiling& tiling = pass.tiling;
-  tiling.share_log2 = share_log2_for(traits);
+  tiling.share_log2 = team_share_log2(traits, gpu_size, shape);
   if (traits.item_bytes << tiling.share_log2 > tuning::share_bytes) threads /= 2;
   const std::int64_t shares = ceil_shift(shape.length, tiling.share_log2);
 
@@ -174,6 +194,9 @@ inline line_pass team_pass(const line_traits& traits, const machine& gpu_size, c
   // No type is aligned to more than 128 bytes.
   const int row_bytes = tiling.tile_lines.value * traits.acc_bytes;
   tiling.exchange_at = round_up(lay_out_tile(shape, tiling, pass.layouts) + margin_bytes, 128);
+  if (tuning::is_arithmetic_bound(traits.item_bytes, traits.acc_bytes)) {
+    for (tile_layout& layout : pass.layouts) layout.through_l1 = false;
+  }
   tiling.stacks_at = tiling.exchange_at + (tiling.members > 1 ? ceil_div(tiling.members, 2) : 0) * row_bytes;
   pass.shared_bytes = tiling.stacks_at + levels * row_bytes;
   pass.blocks = line_sets(shape, tiling) * pass.chunks();
@@ -243,7 +266,9 @@ inline line_shape partials_of(const line_pass& pass, std::int64_t count, line_co
   partial.along = are_rows ? 1 : count;
   partial.nearest = are_rows ? chunks : 1;
   partial.gapless_items = count * chunks;
-  return {count, chunks, chunks, count, 1, {partial}};
+  line_shape shape{count, chunks, chunks, count, 1, {partial}};
+  shape.has_partials = true;
+  return shape;
 }
 
 /// A launch that reads partials. It is always by teams, which spares the compiler the other kernels.

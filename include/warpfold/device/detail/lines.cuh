@@ -25,10 +25,16 @@
 
 namespace warpfold::detail {
 
+template <class Items>
+inline constexpr int column_bytes = sizeof(value_t<Items>);
+template <class... Columns>
+inline constexpr int column_bytes<zip_iterator<Columns...>> = std::max({column_bytes<Columns>...});
+
 template <class Fold, class Items>
 constexpr plan::line_traits line_traits_of() {
   using quick = quick_t<Fold>;
-  return {sizeof(value_t<Items>), sizeof(acc_t<Fold>), acc_pitch<acc_t<quick>>, quick::order_free, max_share_for<Fold>};
+  return {sizeof(value_t<Items>), sizeof(acc_t<Fold>), acc_pitch<acc_t<quick>>,
+          quick::order_free,      max_share_for<Fold>, column_bytes<Items>};
 }
 
 /// What a plan knows of a column from its type.
@@ -103,8 +109,8 @@ void launch_first_pass(lines_job<Fold, Items, Lines, Out> job, const plan::line_
   } else if (pass.kernel == plan::line_kernel::teams) {
     runtime::launch(reduce_lines_by_teams<Fold, Items, Lines, Out>, shape, stream, job, pass.tiling);
   } else {
-    runtime::launch(reduce_long_lines<Fold, Items, Lines, Out>, shape, stream, job, pass.tiling.tile_lines,
-                    pass.tiling.chunks, pass.tiling.chunk_log2);
+    runtime::launch(reduce_long_lines<Fold, Items, Lines, Out>, shape, stream, pass.tiling.tile_lines,
+                    pass.tiling.chunks, pass.tiling.chunk_log2, job);
   }
 }
 

@@ -42,6 +42,9 @@ plan::chunking list_ranges(const std::vector<iterator_range<Items>>& ranges, std
 template <class Fold, class Items, class Out>
 void enqueue_ranges(const Fold& fold, const std::vector<iterator_range<Items>>& ranges, const Out& out,
                     const context& ctx) {
+  using joining = joining_fold<Fold>;
+  constexpr int joining_threads =
+      smaller(gpu::tuning::chunk_threads, max_stretch_threads<joining, const acc_t<Fold>*>());
   constexpr int capacity = range_list<Items>::capacity;
   const auto count = static_cast<std::int64_t>(ranges.size());
   range_list<Items> list;
@@ -61,9 +64,8 @@ void enqueue_ranges(const Fold& fold, const std::vector<iterator_range<Items>>& 
     runtime::launch(reduce_listed_chunks<Fold, Items, Out>, {cut.chunks, cut.threads}, ctx.stream(), fold,
                     cut.chunk_log2, scratch[partials], out + first, list);
     if (cut.chunks == list.chunks.ranges) continue;
-    runtime::launch(join_listed_chunks<joining_fold<Fold>, capacity, Out>,
-                    {list.chunks.ranges, gpu::tuning::chunk_threads}, ctx.stream(), joining_fold<Fold>{fold},
-                    scratch[partials], out + first, list.chunks);
+    runtime::launch(join_listed_chunks<joining, capacity, Out>, {list.chunks.ranges, joining_threads}, ctx.stream(),
+                    joining{fold}, scratch[partials], out + first, list.chunks);
   }
 }
 

@@ -1,6 +1,7 @@
 // The tuned constants of lines. None of them changes a bit of any result.
 #pragma once
 
+#include <warpfold/core/bits.hpp>
 #include <warpfold/core/config.hpp>
 #include <warpfold/core/std.hpp>
 #include <warpfold/gpu/tuning/shrink.hpp>
@@ -11,17 +12,19 @@ namespace warpfold::gpu::tuning {
 inline constexpr int line_threads = tiny ? 64 : 256;
 
 /// The blocks of `line_threads` whose registers must fit a multiprocessor. Some load while others reduce.
-WARPFOLD_HOST_DEVICE constexpr int line_blocks(std::size_t item_bytes, std::size_t acc_bytes) {
+WARPFOLD_HOST_DEVICE constexpr int line_blocks(std::size_t item_bytes, std::size_t acc_bytes, int columns) {
   if (acc_bytes > 32) return acc_bytes <= 128 ? 2 : 1;
   // Wide items have long shares, so shared memory holds fewer threads' worth of them anyway.
-  return item_bytes >= 8 || acc_bytes > 24 ? 3 : (acc_bytes > 8 ? 4 : 5);
+  return item_bytes >= 8 || acc_bytes > 24 ? 3 : (acc_bytes > 8 || columns > 1 ? 4 : 5);
 }
 
 /// The items of a share that are unrolled. Within them, counts and indices are constants for the compiler.
 inline constexpr int line_pack_items = tiny ? 4 : 16;
 
-/// The most items in a thread's share. Each doubling keeps one more accumulator alive.
-WARPFOLD_HOST_DEVICE constexpr int max_share_items(std::size_t acc_bytes) {
+/// The most items in a thread's share. Each doubling keeps one more accumulator alive, and two of the
+/// largest items fill a share anyway.
+WARPFOLD_HOST_DEVICE constexpr int max_share_items(std::size_t acc_bytes, std::size_t item_bytes = 1) {
+  if (acc_bytes > 256 && item_bytes > 128) return 2;
   if (acc_bytes <= 32) return 8 * line_pack_items;
   if (acc_bytes <= 128) return acc_bytes <= 64 ? 2 * line_pack_items : line_pack_items;
   return acc_bytes <= 256 && !tiny ? 8 : 4;
@@ -39,10 +42,20 @@ inline constexpr std::size_t unrolled_add_bytes = 40;
 inline constexpr int share_bytes = tiny ? 32 : 128;
 
 /// Wider items still have shares of this many, in up to twice the bytes: a join of shares can cost as much as a pack.
-inline constexpr int min_share_items = tiny ? 4 : 32;
+/// So does setting up the copy of each column of a zip, which therefore has the share of its widest column alone.
+constexpr int min_share_items(int column_bytes) { return detail::larger(tiny ? 4 : 32, share_bytes / column_bytes); }
 
-/// Up to this many shares, a line is reduced by one thread, which then needs no barrier to join its parts.
-inline constexpr int short_line_shares = 2;
+/// Lines of this many shares have them twice as long where joins are this wide, and so take most of the time.
+inline constexpr int many_shares = tiny ? 8 : 16;
+inline constexpr int dear_join_bytes = 32;
+
+/// Up to this many halves of a share, a line is reduced by one thread, which then needs no barrier to join its parts.
+/// Narrow items are more work a byte, for which tiles of such long lines would have too few threads.
+constexpr int short_line_half_shares(int item_bytes) { return item_bytes < 4 ? 3 : 4; }
+
+/// A few partials are joined soonest by teams of about this size, with shares of at least `min_partials_share`.
+inline constexpr int partials_team = tiny ? 8 : 32;
+inline constexpr int min_partials_share = tiny ? 2 : 4;
 
 /// A thread takes at most this many short lines: beyond, blocks would differ too much in when they load and store.
 inline constexpr int max_short_line_rounds = 16;
@@ -75,7 +88,18 @@ inline constexpr int min_whole_rows = tiny ? 4 : 16;
 constexpr bool are_large_teams_slow(int item_bytes, int acc_bytes, bool is_long) {
   return acc_bytes >= 16 * item_bytes || (item_bytes == 4 && acc_bytes > 4 && !is_long);
 }
-constexpr int rows_in_parts(int item_bytes) { return item_bytes < 4 ? line_threads / 4 : line_threads / 8; }
+
+/// Whether arithmetic takes longer than reading. A sixth tile on a multiprocessor then helps most: it fits if tiles
+/// have few rows, and so small stacks, but leaves too little L1 cache to copy through.
+constexpr bool is_arithmetic_bound(int item_bytes, int acc_bytes) {
+  return item_bytes < 4 && acc_bytes >= dear_join_bytes;
+}
+
+/// Without full words, a thread has more places to find along the rows, and so wants more rows for each.
+constexpr int rows_in_parts(int item_bytes, int acc_bytes, bool in_words) {
+  if (is_arithmetic_bound(item_bytes, acc_bytes)) return in_words ? line_threads / 16 : line_threads / 8;
+  return item_bytes < 4 ? line_threads / 4 : line_threads / 8;
+}
 
 /// How many strided lines a tile takes side by side, if they are longer than it. More make longer strips and smaller
 /// teams, with fewer joins. But they also make fewer blocks, since the length of a chunk is bound by the scratch.
@@ -113,7 +137,8 @@ struct partials_goal {
   int share;
   int blocks;
 };
-inline constexpr partials_goal partials_goals[] = {{tiny ? 4 : 56, tiny ? 1 : 6}, {tiny ? 16 : 224, tiny ? 4 : 60}};
+inline constexpr partials_goal partials_goals[] = {
+    {tiny ? 4 : 56, tiny ? 1 : 6}, {tiny ? 8 : 112, tiny ? 2 : 11}, {tiny ? 16 : 224, tiny ? 4 : 60}};
 
 /// A block's shared memory in all, which every GPU can give, and the part for its lines' stacks. Those should have room
 /// for `line_stack_levels`, or chunks would be short and their partials many.
@@ -121,12 +146,16 @@ inline constexpr int line_shared_bytes = 60 << 10;
 inline constexpr int line_stack_bytes = 28 << 10;
 inline constexpr int line_stack_levels = 8;
 
-/// The loads that a thread has in flight where a tile is filled item by item. Bent lines of narrow items often are, and
-/// need more of them to keep the memory busy. But a load that follows the bends takes much code for its address.
-WARPFOLD_HOST_DEVICE constexpr int staged_items_in_flight(std::size_t item_bytes, bool may_be_bent,
-                                                          bool follows_bends) {
-  const std::size_t registers = follows_bends ? 4 : (may_be_bent && item_bytes < 4 ? 16 : 8);
-  return item_bytes > 4 * registers ? 1 : static_cast<int>(registers / ((item_bytes + 3) / 4));
-}
+/// The bytes that a thread has in flight where a tile is filled item by item. An item counts as at least 4.
+inline constexpr int staged_item_bytes = 32;
+
+/// Bent lines of narrow items often have no words, and need this many loads in flight. More gain nothing.
+inline constexpr int narrow_items_in_flight = tiny ? 4 : 16;
+
+/// But where each load has to find its own way around the bends, more than this many would take too much code.
+inline constexpr int bent_items_in_flight = 4;
+
+/// Each turn of a loop that starts copies has about ten instructions beside them.
+inline constexpr int unrolled_word_copies = 4;
 
 }  // namespace warpfold::gpu::tuning

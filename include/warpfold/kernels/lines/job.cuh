@@ -30,9 +30,10 @@ struct lines_job {
 };
 
 /// For the launch bounds of the kernels that stage tiles.
-template <class Fold, class Items>
+template <class Fold, class Items, class Lines>
 WARPFOLD_HOST_DEVICE constexpr int resident_line_blocks() {
-  constexpr int blocks = gpu::tuning::line_blocks(sizeof(value_t<Items>), sizeof(acc_t<quick_t<Fold>>));
+  constexpr int blocks =
+      gpu::tuning::line_blocks(sizeof(value_t<Items>), sizeof(acc_t<quick_t<Fold>>), Lines::column_count);
   return gpu::resident_blocks(gpu::tuning::line_threads, blocks);
 }
 

@@ -16,7 +16,7 @@ inline namespace WARPFOLD_ABI {
 /// Neighbouring blocks take the same chunk of `abreast` lines, and so find in the cache what those have in common.
 template <class Fold, class Items, class Lines, class Out>
 __global__ void __launch_bounds__(max_stretch_threads<Fold, Items>(), chunk_blocks<Fold, Items>)
-    reduce_long_lines(lines_job<Fold, Items, Lines, Out> job, divisor abreast, divisor chunks, int chunk_log2) {
+    reduce_long_lines(divisor abreast, divisor chunks, int chunk_log2, lines_job<Fold, Items, Lines, Out> job) {
   auto block = static_cast<int>(blockIdx.x);
   const int within = abreast.take_remainder(block);
   const int chunk = chunks.take_remainder(block);

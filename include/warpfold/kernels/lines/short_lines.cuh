@@ -80,7 +80,7 @@ __device__ void reduce_staged_lines(const Job& job, const block_lines& lines, co
 inline namespace WARPFOLD_ABI {
 
 template <class Fold, class Items, class Lines, class Out>
-__global__ void __launch_bounds__(gpu::tuning::line_threads, resident_line_blocks<Fold, Items>())
+__global__ void __launch_bounds__(gpu::tuning::line_threads, resident_line_blocks<Fold, Items, Lines>())
     reduce_short_lines(lines_job<Fold, Items, Lines, Out> job, line_tiling tiling) {
   auto block = static_cast<int>(blockIdx.x);
   const block_layers layers = take_layers(job.lines, tiling, block);

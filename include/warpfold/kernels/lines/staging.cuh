@@ -62,6 +62,35 @@ __device__ void for_first_units(const line_tiling& tiling, const tile_layout& la
   }
 }
 
+/// Starts to copy the same word of every `strip_step`th strip, from `strip` to below `end`, and moves past them.
+template <int Bytes, bool ThroughL1>
+__device__ void copy_evenly(const tile_layout& layout, std::int64_t item_bytes, int& strip, int end, unsigned char*& to,
+                            const unsigned char*& from) {
+  constexpr int unrolled = gpu::tuning::unrolled_word_copies;
+  const int to_step = layout.strip_step * layout.strip_pitch;
+  const std::int64_t from_step = layout.strip_step * layout.strip_stride * item_bytes;
+  const auto copy_one = [&] {
+    gpu::start_copy<Bytes, ThroughL1>(to, from);
+    strip += layout.strip_step;
+    to += to_step;
+    from += from_step;
+  };
+  WARPFOLD_UNROLL_BY(1)
+  while (strip + (unrolled - 1) * layout.strip_step < end) {
+    WARPFOLD_UNROLL
+    for (int k = 0; k < unrolled; ++k) copy_one();
+  }
+  WARPFOLD_UNROLL_BY(1)
+  while (strip < end) copy_one();
+}
+
+/// The same for words of the full size.
+__device__ inline void copy_full_words(const tile_layout& layout, std::int64_t item_bytes, int& strip, int end,
+                                       unsigned char*& to, const unsigned char*& from) {
+  if (layout.through_l1) return copy_evenly<word_bytes, true>(layout, item_bytes, strip, end, to, from);
+  copy_evenly<word_bytes, false>(layout, item_bytes, strip, end, to, from);
+}
+
 /// Copies the bytes `begin` to `end` of a word that reaches beyond its strip.
 template <int Alignment>
 __device__ void copy_part_of_word(unsigned char* to, const unsigned char* from, int begin, int end) {
@@ -110,27 +139,17 @@ __device__ void copy_words(const line_tiling& tiling, const tile_layout& layout,
     for_first_units(tiling, layout, strips, copier, [&](int strip, int word) {
       const int at = word * word_bytes - skew_of<word_bytes>(tile + strip * stride);
       if (at >= strips.bytes) return;
-      int to = strip * layout.strip_pitch + at;
-      std::int64_t from = strip * stride + at;
-      const auto advance = [&] {
-        to += layout.strip_step * layout.strip_pitch;
-        from += layout.strip_step * stride;
-      };
+      unsigned char* to = staged + (strip * layout.strip_pitch + at);
+      const unsigned char* from = tile + (strip * stride + at);
       const auto is_whole = [&](int bytes) { return has_margin || (at >= 0 && at + word_bytes <= bytes); };
       const int whole = is_whole(strips.last_bytes) ? strips.count : (is_whole(strips.bytes) ? strips.count - 1 : 0);
-      if (layout.through_l1) {
-        WARPFOLD_UNROLL_BY(1)
-        for (; strip < whole; strip += layout.strip_step, advance())
-          gpu::start_copy<word_bytes, true>(staged + to, tile + from);
-      } else {
-        WARPFOLD_UNROLL_BY(1)
-        for (; strip < whole; strip += layout.strip_step, advance())
-          gpu::start_copy<word_bytes>(staged + to, tile + from);
-      }
+      copy_full_words(layout, item_bytes, strip, whole, to, from);
       WARPFOLD_UNROLL_BY(1)
-      for (; strip < strips.count; strip += layout.strip_step, advance()) {
+      for (; strip < strips.count; strip += layout.strip_step) {
         const int bytes = strip + 1 < strips.count ? strips.bytes : strips.last_bytes;
-        copy_part_of_word<alignof(T)>(staged + to, tile + from, -at, bytes - at);
+        copy_part_of_word<alignof(T)>(to, from, -at, bytes - at);
+        to += layout.strip_step * layout.strip_pitch;
+        from += layout.strip_step * stride;
       }
     });
   }
@@ -138,87 +157,98 @@ __device__ void copy_words(const line_tiling& tiling, const tile_layout& layout,
 
 /// One column's part of a tile.
 struct column_tile {
-  /// The offsets of its first line's first item, and of its own first item, which is at `begin` in that line.
+  /// The offset of its first line's first item, and its own position in the lines.
   std::int64_t line_start;
-  std::int64_t offset;
   std::int64_t begin;
   /// Its first byte in shared memory.
   int at;
 };
 
-/// The same unit of several strips: every `strip_step`th from `strip` to below `end`.
+/// The same unit of every `strip_step`th strip, from `strip` to below `end`.
 struct unit_series {
   int strip;
   int end;
-  /// Where the first goes in shared memory, and how many bytes lie before a unit at its position.
-  int to;
+  /// Where the first goes.
+  unsigned char* to;
+  /// Its position in the lines, and the bytes that lie before it at that position.
+  std::int64_t position;
   int within;
 };
 
-/// Calls `copy(series, follows_bends, next)` for each series of this copier. Call by call, `next()` gives the offset of
-/// each unit's position in its slab's first line. It takes a division for that if it `follows_bends`.
-template <int MaxAlong, class Copy>
-__device__ void for_each_series(const line_tiling& tiling, const tile_layout& layout, const axis_list<MaxAlong>& along,
-                                const column_tile& tile, const strip_list& strips, int copier, const Copy& copy) {
-  for_first_units(tiling, layout, strips, copier, [&](int strip, int unit) {
-    const int byte = unit * layout.unit_bytes;
-    if (byte >= strips.bytes) return;
-    int position = byte;
-    const int within = layout.position_bytes.take_remainder(position);
-    const unit_series series{strip, byte < strips.last_bytes ? strips.count : strips.count - 1,
-                             tile.at + strip * layout.strip_pitch + byte, within};
-    if constexpr (MaxAlong > 1) {
-      if (layout.strip_positions != 0) {
-        position += (strip - layout.strip_step) * layout.strip_positions;
-        return copy(series, std::true_type{}, [&] {
-          position += layout.strip_step * layout.strip_positions;
-          return tile.line_start + along.offset_of(tile.begin + position);
-        });
-      }
-    }
-    std::int64_t from =
-        tile.line_start + along.offset_of(tile.begin + position) + (strip - layout.strip_step) * layout.strip_stride;
-    copy(series, std::false_type{}, [&] { return from += layout.strip_step * layout.strip_stride; });
-  });
+/// Starts to copy one exact word.
+__device__ inline void copy_exact_word(const tile_layout& layout, unsigned char* to, const unsigned char* from) {
+  if (layout.unit_bytes == word_bytes) return gpu::start_copy<word_bytes>(to, from);
+  layout.unit_bytes == 8 ? gpu::start_copy<8>(to, from) : gpu::start_copy<4>(to, from);
 }
 
-/// Starts to copy a series of exact words.
-template <class T, class Next>
-__device__ void copy_exact_words(const tile_layout& layout, const T* items, unit_series series, const Next& next) {
+/// Starts to copy a series of exact words. `line` is the start of the tile's first line.
+template <class T, int MaxAlong>
+__device__ void copy_exact_words(const tile_layout& layout, const T* line, const axis_list<MaxAlong>& along,
+                                 unit_series series) {
+  const auto address = [&](std::int64_t offset) {
+    return reinterpret_cast<const unsigned char*>(line + offset) + series.within;
+  };
+  if (layout.strip_positions == 0) {
+    const unsigned char* from = address(along.offset_of(series.position) + series.strip * layout.strip_stride);
+    if (layout.unit_bytes == 4)
+      return copy_evenly<4, true>(layout, sizeof(T), series.strip, series.end, series.to, from);
+    if (layout.unit_bytes == 8)
+      return copy_evenly<8, true>(layout, sizeof(T), series.strip, series.end, series.to, from);
+    return copy_full_words(layout, sizeof(T), series.strip, series.end, series.to, from);
+  }
   WARPFOLD_UNROLL_BY(1)
   for (; series.strip < series.end; series.strip += layout.strip_step) {
-    unsigned char* to = gpu::dynamic_shared() + series.to;
-    const unsigned char* from = reinterpret_cast<const unsigned char*>(items + next()) + series.within;
-    if (layout.unit_bytes == word_bytes) {
-      layout.through_l1 ? gpu::start_copy<word_bytes, true>(to, from) : gpu::start_copy<word_bytes>(to, from);
-    } else {
-      layout.unit_bytes == 8 ? gpu::start_copy<8>(to, from) : gpu::start_copy<4>(to, from);
-    }
+    copy_exact_word(layout, series.to,
+                    address(along.offset_of(series.position + series.strip * layout.strip_positions)));
     series.to += layout.strip_step * layout.strip_pitch;
   }
 }
 
-/// Copies a series of items, `Batch` at a time.
-template <int Batch, class Items, class Next>
-__device__ void copy_items(const tile_layout& layout, const Items& items, unit_series series, const Next& next) {
+/// Copies a series of items, `Batch` at a time: all that there are, or only `WholeBatches`. Call by call, `next()`
+/// gives their offsets.
+template <int Batch, bool WholeBatches, class Items, class Next>
+__device__ void copy_batches(const tile_layout& layout, const Items& items, unit_series& series, const Next& next) {
   using item = value_t<Items>;
-  const std::int64_t line = series.within / static_cast<int>(sizeof(item)) * layout.inner_stride;
+  const auto has = [&](int k) { return series.strip + k * layout.strip_step < series.end; };
   WARPFOLD_UNROLL_BY(1)
-  for (; series.strip < series.end; series.strip += Batch * layout.strip_step) {
+  for (; has(WholeBatches ? Batch - 1 : 0); series.strip += Batch * layout.strip_step) {
     // All loads of a batch are in flight before the first store waits for one.
     cell<item> loaded[Batch];
     WARPFOLD_UNROLL
     for (int k = 0; k < Batch; ++k) {
-      const std::int64_t from = next() + line;
-      if (series.strip + k * layout.strip_step < series.end) loaded[k] = read<side::in_kernel>(items, from);
+      const std::int64_t from = next();
+      if (WholeBatches || has(k)) loaded[k] = read<side::in_kernel>(items, from);
     }
     WARPFOLD_UNROLL
     for (int k = 0; k < Batch; ++k, series.to += layout.strip_step * layout.strip_pitch) {
-      if (series.strip + k * layout.strip_step < series.end) {
-        overwrite(*reinterpret_cast<item*>(gpu::dynamic_shared() + series.to), loaded[k].value);
-      }
+      if (WholeBatches || has(k)) overwrite(*reinterpret_cast<item*>(series.to), loaded[k].value);
     }
   }
+}
+
+/// Copies a series of items, from any iterator. The tile's first line starts at `items[start]`.
+template <class Items, int MaxAlong>
+__device__ void copy_items(const tile_layout& layout, const Items& items, std::int64_t start,
+                           const axis_list<MaxAlong>& along, unit_series series) {
+  constexpr int item_bytes = static_cast<int>(sizeof(value_t<Items>));
+  constexpr int batch = larger(gpu::tuning::staged_item_bytes / larger(item_bytes, 4), 1);
+  start += series.within / item_bytes * layout.inner_stride;
+  if constexpr (MaxAlong > 1) {
+    if (layout.strip_positions != 0) {
+      int strip = series.strip - layout.strip_step;
+      return copy_batches<smaller(batch, gpu::tuning::bent_items_in_flight), false>(layout, items, series, [&] {
+        strip += layout.strip_step;
+        return start + along.offset_of(series.position + strip * layout.strip_positions);
+      });
+    }
+  }
+  std::int64_t from =
+      start + along.offset_of(series.position) + (series.strip - layout.strip_step) * layout.strip_stride;
+  const auto next = [&] { return from += layout.strip_step * layout.strip_stride; };
+  if constexpr (MaxAlong > 1 && item_bytes < 4) {
+    copy_batches<gpu::tuning::narrow_items_in_flight, true>(layout, items, series, next);
+  }
+  copy_batches<batch, false>(layout, items, series, next);
 }
 
 /// Starts to stage one column's part of a tile.
@@ -226,20 +256,26 @@ template <class Items, int MaxAlong>
 __device__ void start_column(const line_tiling& tiling, const tile_layout& layout, const Items& items,
                              const axis_list<MaxAlong>& along, const column_tile& tile, const strip_list& strips,
                              int copier) {
+  unsigned char* staged = gpu::dynamic_shared() + tile.at;
   if constexpr (is_copied_in_words<Items>) {
     if (layout.units == unit_kind::word) {
-      return copy_words(tiling, layout, items, tile.offset, strips, copier, gpu::dynamic_shared() + tile.at);
+      const std::int64_t offset = tile.line_start + tile.begin * along.axes[0].stride;
+      return copy_words(tiling, layout, items, offset, strips, copier, staged);
     }
   }
-  for_each_series(tiling, layout, along, tile, strips, copier,
-                  [&](const unit_series& series, auto follows_bends, const auto& next) {
-                    if constexpr (is_copied_in_words<Items> && MaxAlong > 1) {
-                      if (layout.units == unit_kind::exact_word) return copy_exact_words(layout, items, series, next);
-                    }
-                    constexpr int batch = gpu::tuning::staged_items_in_flight(sizeof(value_t<Items>), MaxAlong > 1,
-                                                                              decltype(follows_bends)::value);
-                    copy_items<batch>(layout, items, series, next);
-                  });
+  for_first_units(tiling, layout, strips, copier, [&](int strip, int unit) {
+    const int byte = unit * layout.unit_bytes;
+    if (byte >= strips.bytes) return;
+    int position = byte;
+    const int within = layout.position_bytes.take_remainder(position);
+    const unit_series series{strip, byte < strips.last_bytes ? strips.count : strips.count - 1,
+                             staged + (strip * layout.strip_pitch + byte), tile.begin + position, within};
+    if constexpr (is_copied_in_words<Items> && MaxAlong > 1) {
+      if (layout.units == unit_kind::exact_word)
+        return copy_exact_words(layout, items + tile.line_start, along, series);
+    }
+    copy_items(layout, items, tile.line_start, along, series);
+  });
 }
 
 /// The tiles of one block's lines, one at a time.
@@ -256,15 +292,18 @@ class tile_stage {
     }
   }
 
-  /// Turns to the tile from position `begin`. Words are staged as far past a cache line's start as in the input.
+  /// Turns to the tile from position `begin`. Words are staged as far past a cache line's start as in the input, or
+  /// for bent lines as they would be without the bends.
   __device__ void move_to(std::int64_t begin) {
     map_columns(job_.items, [&]([[maybe_unused]] const auto& items, int c) {
       column_tile& tile = tiles_[c];
       tile.begin = begin;
-      tile.offset = tile.line_start + job_.lines.columns[c].along.offset_of(begin);
       tile.at = c == 0 ? 0 : job_.layouts[c].at;
       if constexpr (is_copied_in_words<std::decay_t<decltype(items)>>) {
-        tile.at += skew_of<cache_line_bytes>(reinterpret_cast<const unsigned char*>(items + tile.offset));
+        const auto offset =
+            static_cast<std::uintptr_t>(tile.line_start + begin * job_.lines.columns[c].along.axes[0].stride);
+        tile.at +=
+            static_cast<int>((reinterpret_cast<std::uintptr_t>(items) + offset * sizeof(*items)) % cache_line_bytes);
       }
       return true;
     });
@@ -275,8 +314,7 @@ class tile_stage {
   __device__ void start(int length, int copier, int layer = 0) const {
     map_columns(job_.items, [&](const auto& items, int c) {
       const tile_layout& layout = job_.layouts[c];
-      const std::int64_t shift = layer * job_.lines.layers.stride;
-      const column_tile tile{tiles_[c].line_start + shift, tiles_[c].offset + shift, tiles_[c].begin,
+      const column_tile tile{tiles_[c].line_start + layer * job_.lines.layers.stride, tiles_[c].begin,
                              tiles_[c].at + layer * tiling_.layer_pitch};
       const strip_list strips =
           strips_of(tiling_, layout, lines_, length, sizeof(value_t<std::decay_t<decltype(items)>>));

@@ -140,7 +140,7 @@ __device__ void redo_lines(const lines_job<Fold, Items, Lines, Out>& job, const 
 inline namespace WARPFOLD_ABI {
 
 template <class Fold, class Items, class Lines, class Out>
-__global__ void __launch_bounds__(gpu::tuning::line_threads, resident_line_blocks<Fold, Items>())
+__global__ void __launch_bounds__(gpu::tuning::line_threads, resident_line_blocks<Fold, Items, Lines>())
     reduce_lines_by_teams(lines_job<Fold, Items, Lines, Out> job, line_tiling tiling) {
   const block_lines lines = lines_of_block(tiling, static_cast<int>(blockIdx.x));
   const team_place me = place_in_team(tiling, lines);

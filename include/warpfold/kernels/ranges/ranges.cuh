@@ -69,15 +69,16 @@ __global__ void __launch_bounds__(max_stretch_threads<Fold, Items>(), chunk_bloc
 
 /// A block for each range joins its partials, if it has any. `Joining` is the `joining_fold`.
 template <class Joining, int Capacity, class Out>
-__global__ void __launch_bounds__(gpu::tuning::chunk_threads)
+__global__ void __launch_bounds__(max_stretch_threads<Joining, const acc_t<Joining>*>())
     join_listed_chunks(Joining fold, const acc_t<Joining>* partials, Out out, range_chunks<Capacity> chunks) {
   const auto range = static_cast<int>(blockIdx.x);
   const int first = chunks.first[range];
   const int count = chunks.count_of(range);
   gpu::await_earlier_kernels();
   if (count == 1) return;
-  const auto acc = block_reduce_stretch<tile_size::lean>(fold, partials + first, count, 0);
-  if (threadIdx.x == 0) store<side::in_kernel>(out, range, result_from(fold, acc));
+  cell<acc_t<Joining>> acc;
+  reduce_chunk<false>(fold, partials + first, count, 0, ceil_log2(count), 0, {nullptr, nullptr}, acc);
+  if (threadIdx.x == 0) store<side::in_kernel>(out, range, result_from(fold, acc.value));
 }
 
 }  // namespace WARPFOLD_ABI
