@@ -6,11 +6,18 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cub/device/device_radix_sort.cuh>
 #include <limits>
 #include <warpfold/core/abi.hpp>
 #include <warpfold/device/detail/stable_sort.cuh>
 #include <warpfold/runtime/error.hpp>
+
+// At -O1, GCC takes an empty struct of CUB's for one that was not initialised.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+#include <cub/device/device_radix_sort.cuh>
+#pragma GCC diagnostic pop
 
 namespace warpfold::detail {
 inline namespace WARPFOLD_ABI {

@@ -106,20 +106,21 @@ TEST(Bins, HoldExactSumsAtAnySkew) {
   expect_exact_sums(indices_in(pattern::zipf, length, more), x, more);
 }
 
-TEST(BinsQuick, AreReachedByTheWayThatASampleChooses) {
+void expect_sums_after_a_sample(pattern kind) {
   if (on_simulator && !tiny) GTEST_SKIP() << "too long for the simulator without tiny tiles";
   constexpr std::int64_t n = wf::gpu::tuning::min_sampled_items;
-  constexpr std::int64_t bins = tiny ? 500 : 1 << 16;
+  constexpr std::int64_t bins = tiny ? 500 : 1 << 15;
   ASSERT_EQ(way(n, bins), wf::plan::way::either);
   // A plain loop adds these exactly.
-  const auto x = generate(n, [](std::int64_t i) { return static_cast<float>(1 + i / 1000 % 2); });
-  for (const pattern kind : {pattern::uniform, pattern::sorted}) {
-    const auto indices = indices_in(kind, n, bins);
-    std::vector<float> want(bins);
-    for (std::int64_t i = 0; i < n; ++i) want[indices[i]] += x[i];
-    EXPECT_TRUE(same_bits(by_index(indices, x, bins, wf::exact_sum{}), want));
-  }
+  const auto x = generate(n, [](std::int64_t i) { return static_cast<float>(1 + i % 7); });
+  const auto indices = indices_in(kind, n, bins);
+  std::vector<float> want(bins);
+  for (std::int64_t i = 0; i < n; ++i) want[indices[i]] += x[i];
+  EXPECT_TRUE(same_bits(by_index(indices, x, bins, wf::exact_sum{}), want));
 }
+
+TEST(BinsQuick, HoldExactSumsWhereASampleShowsRepeats) { expect_sums_after_a_sample(pattern::sorted); }
+TEST(Bins, HoldExactSumsWhereASampleShowsNoRepeats) { expect_sums_after_a_sample(pattern::uniform); }
 
 TEST(Bins, TakeAnyNumberOfItemsAtAnyAddress) {
   for (const std::int64_t n : {0, 1, 7, 8, 9, 255, 256, 257, 8191, 8193}) {

@@ -38,7 +38,7 @@ struct unread_items {
 
 struct key_is_index {
   template <class Key>
-  __device__ Key operator()(const Key& key) const {
+  __host__ __device__ Key operator()(const Key& key) const {
     return key;
   }
 };

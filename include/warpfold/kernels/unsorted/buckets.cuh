@@ -26,7 +26,7 @@ struct bucket_of_index {
   int bucket_log2;
 
   template <class Index>
-  __device__ auto operator()(const Index& index) const {
+  __host__ __device__ auto operator()(const Index& index) const {
     const auto bin = nulls<Index>::value(index);
     const unsigned bucket = is_index_below(bin, bins) ? convert<unsigned>(bin) >> bucket_log2 : ~0U;
     if constexpr (may_be_null<Index>) {
@@ -96,7 +96,7 @@ __global__ void __launch_bounds__(gpu::tuning::placing_threads)
   for (unsigned first = 0; first < layout.buckets; first += blockDim.x) {
     const unsigned bucket = first + threadIdx.x;
     const cursor count = bucket < layout.buckets ? cursors[bucket] : 0;
-    const auto sums = sums_in_block(count);  // Its barrier also follows the clearing of the windows.
+    const auto sums = sums_in_block<std::uint64_t>(count);  // Its barrier also follows the clearing of the windows.
     const cursor start = before + sums.below;
     before += sums.total;
     if (bucket < layout.buckets) {

@@ -57,7 +57,7 @@ struct bin_of_key {
   packing_t<Key> packing;
   unsigned uncovered;
 
-  __device__ unsigned operator()(const Key& key) const {
+  __host__ __device__ unsigned operator()(const Key& key) const {
     const split_key<Key> fields(key);
     return packing.covers(fields.at) ? static_cast<unsigned>(packing.pack(fields.at, 0)) : uncovered;
   }

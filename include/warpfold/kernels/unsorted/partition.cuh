@@ -27,7 +27,7 @@ using cursor = unsigned long long;
 struct bin_after {
   unsigned first;
 
-  __device__ unsigned operator()(unsigned bin) const { return bin - first; }
+  __host__ __device__ unsigned operator()(unsigned bin) const { return bin - first; }
 };
 
 /// Items in scratch, and the bin of each. `Items` is a pointer, or `unread_items`.
