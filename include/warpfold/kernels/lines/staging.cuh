@@ -9,6 +9,7 @@
 #include <warpfold/gpu/async_copy.cuh>
 #include <warpfold/gpu/kernel.cuh>
 #include <warpfold/gpu/pack.cuh>
+#include <warpfold/gpu/single_load.cuh>
 #include <warpfold/gpu/tuning/lines.hpp>
 #include <warpfold/kernels/lines/staged_items.cuh>
 #include <warpfold/kernels/lines/tiling.hpp>
@@ -213,15 +214,15 @@ __device__ void copy_batches(const tile_layout& layout, const Items& items, unit
   WARPFOLD_UNROLL_BY(1)
   for (; has(WholeBatches ? Batch - 1 : 0); series.strip += Batch * layout.strip_step) {
     // All loads of a batch are in flight before the first store waits for one.
-    cell<item> loaded[Batch];
+    gpu::single_load<Items> loaded[Batch];
     WARPFOLD_UNROLL
     for (int k = 0; k < Batch; ++k) {
       const std::int64_t from = next();
-      if (WholeBatches || has(k)) loaded[k] = read<side::in_kernel>(items, from);
+      if (WholeBatches || has(k)) loaded[k].start(items, from);
     }
     WARPFOLD_UNROLL
     for (int k = 0; k < Batch; ++k, series.to += layout.strip_step * layout.strip_pitch) {
-      if (WholeBatches || has(k)) overwrite(*reinterpret_cast<item*>(series.to), loaded[k].value);
+      if (WholeBatches || has(k)) overwrite(*reinterpret_cast<item*>(series.to), loaded[k].item());
     }
   }
 }
