@@ -153,9 +153,9 @@ TEST(Gather, ABadIndexIsAFaultInTheData) {
 }
 
 TEST(Gather, ABadIndexThrowsFromTheChecksOfAnOperator) {
-  const device_array<affine> maps(affine_maps(4));
+  const device_array<float> table(noise<float>(4));
   const device_array<int> indices(std::vector<int>(100, 4));
-  EXPECT_TRUE(throws<std::invalid_argument>([&] { wf::device::check_operator(wf::gather(maps, indices), compose{}); },
+  EXPECT_TRUE(throws<std::invalid_argument>([&] { wf::device::check_operator(wf::gather(table, indices), wf::sum{}); },
                                             bad_index));
 }
 

@@ -278,6 +278,22 @@ TEST(RowsQuick, MayBeGatheredWithPaddingAndWeightsOntoTheOutput) {
   }
 }
 
+TEST(Rows, MayBeZippedWithWholeRowsOfWeights) {
+  const device_array<__half> table(
+      generate(32, [](std::int64_t k) { return __float2half(static_cast<float>(k % 8)); }));
+  const device_array<float> weights(generate(16, [](std::int64_t k) { return static_cast<float>(k < 8 ? 1 : k); }));
+  const device_array<__half> out(std::vector<__half>(8, __float2half(0)));
+  const device_array<int> picks(std::vector<int>{3, 0});
+  const device_array<std::uint8_t> bitmap(std::vector<std::uint8_t>{3});
+  const float* factors = weights.begin();
+  wf::device::reduce_segments(
+      wf::zip(wf::gather(matrix(table, 8), wf::nullable(picks, bitmap)), wf::strided(factors, {2, 8}, {8, 1})),
+      device_array<std::int64_t>(offset_list{0, 2}), wf::onto(matrix(out, 8), cuda::std::plus<>{}),
+      wf::mapped(weigh{}, wf::sum{}));
+  EXPECT_TRUE(same_bits(out.to_host(),
+                        generate(8, [](std::int64_t j) { return __float2half(static_cast<float>(j * (9 + j))); })));
+}
+
 /// The positions of each bin's rows.
 std::vector<offset_list> members_of(const std::vector<int>& indices, int bins) {
   std::vector<offset_list> members(bins);

@@ -26,7 +26,8 @@ bool are_in_packs(const Rows& rows, int features, bool may_broadcast) {
     const auto load_bytes = std::gcd(static_cast<std::int64_t>(gpu::widest_load), features * item_bytes);
     const bool is_aligned = reinterpret_cast<std::uintptr_t>(part.first) % load_bytes == 0 &&
                             part.row_stride * item_bytes % load_bytes == 0;
-    all = all && (part.column_stride == 1 ? is_aligned : may_broadcast && part.column_stride == 0);
+    all = all && (part.column_stride == 1 ? is_aligned && !(may_broadcast && must_broadcast(features, item_bytes))
+                                          : may_broadcast && part.column_stride == 0);
   });
   return all;
 }

@@ -29,8 +29,8 @@ inline constexpr int single_feature_width = tiny ? 4 : 16;
 /// The rows that a lane loads at once. `row_bytes` are the registers for its items of one row, and `acc_bytes` those
 /// for their accumulators.
 WARPFOLD_HOST_DEVICE constexpr int batch_rows(std::size_t row_bytes, std::size_t acc_bytes) {
-  int rows = tiny ? 2 : (acc_bytes <= 16 ? 16 : (acc_bytes <= 32 ? 8 : (acc_bytes <= 64 ? 4 : 2)));
-  while (rows > 1 && rows * row_bytes > (rows > 4 ? 128 : 192)) rows /= 2;
+  int rows = tiny ? 2 : (acc_bytes <= 16 ? 16 : (acc_bytes <= 64 ? 8 : 2));
+  while (rows > 1 && rows * row_bytes > (rows > 8 ? 128 : 192)) rows /= 2;
   return rows;
 }
 
@@ -62,7 +62,7 @@ WARPFOLD_HOST_DEVICE constexpr int row_warps(const row_registers& held) {
 /// The levels of a lane's stack of subtrees that lie in shared memory. More would leave the L1 cache too little room
 /// for the loads in flight.
 WARPFOLD_HOST_DEVICE constexpr int shared_levels(std::size_t acc_bytes) {
-  return tiny || acc_bytes > 48 ? 1 : (acc_bytes > 16 ? 3 : 4);
+  return tiny ? 1 : (acc_bytes > 48 ? 2 : (acc_bytes > 16 ? 3 : 4));
 }
 /// The driver reserves a stack for every thread that the GPU can hold, so beyond this a warp shares one.
 inline constexpr std::size_t own_stack_bytes = 64;

@@ -70,6 +70,12 @@ __device__ Rows rebased(const Rows& rows, std::int64_t i, std::int64_t column) {
   }
 }
 
+/// Whether a part of a zip is too wide for packs of `features`, which the narrowest part has set. It is mostly a weight
+/// or a position, the same for a whole row. If not, the call takes another layout.
+WARPFOLD_HOST_DEVICE constexpr bool must_broadcast(int features, std::size_t item_bytes) {
+  return features * item_bytes > gpu::widest_load;
+}
+
 /// The first `N` items of a row, in registers. Nothing waits for their load until one is asked for. If `N > 1` they are
 /// adjacent and aligned, but a part of a zip may have a column stride of 0.
 template <class Rows, int N, bool IsInZip = false>
@@ -106,8 +112,10 @@ class row_pack<strided_rows<Iterator>, 1, IsInZip> {
 
 template <class Iterator, int N, bool IsInZip>
 class row_pack<strided_rows<Iterator>, N, IsInZip> {
+  static constexpr int items = IsInZip && must_broadcast(N, sizeof(value_t<Iterator>)) ? 1 : N;
+
  public:
-  static constexpr std::size_t bytes = N * sizeof(value_t<Iterator>);
+  static constexpr std::size_t bytes = items * sizeof(value_t<Iterator>);
 
   __device__ void load(const strided_rows<Iterator>& rows, std::int64_t row) {
     if (is_broadcast(rows)) {
@@ -117,13 +125,15 @@ class row_pack<strided_rows<Iterator>, N, IsInZip> {
     }
   }
   __device__ value_t<Iterator> get(const strided_rows<Iterator>& rows, int j) const {
-    return gpu::select(is_broadcast(rows), pack_[0], pack_[j]);
+    return gpu::select(is_broadcast(rows), pack_[0], pack_[j % items]);
   }
 
  private:
-  static __device__ bool is_broadcast(const strided_rows<Iterator>& rows) { return IsInZip && rows.column_stride == 0; }
+  static __device__ bool is_broadcast(const strided_rows<Iterator>& rows) {
+    return items == 1 || (IsInZip && rows.column_stride == 0);
+  }
 
-  gpu::pack<Iterator, N> pack_;
+  gpu::pack<Iterator, items> pack_;
 };
 
 template <class Rows, class Indices, int N, bool IsInZip>
