@@ -347,6 +347,26 @@ TEST(Rows, ByIndexSkipNullIndicesAndCountFromTheFirstRow) {
   EXPECT_EQ(host_rows, want_rows);
 }
 
+TEST(Rows, MayHaveNullItems) {
+  const device_array<float> values(std::vector<float>{1, NAN, 3, 10, 20, NAN});
+  const device_array<std::uint8_t> bitmap(std::vector<std::uint8_t>{0b011101});
+  const device_array<float> out(3);
+  wf::device::reduce_segments(wf::nullable(matrix(values, 3), bitmap), device_array<std::int64_t>(offset_list{0, 2}),
+                              matrix(out, 3), wf::sum{});
+  EXPECT_EQ(out.to_host(), (std::vector<float>{11, 20, 3}));
+}
+
+TEST(Rows, NoneAtAllGiveIdentities) {
+  const device_array<float> nothing(0);
+  const device_array<float> by_segment(8);
+  wf::device::reduce_segments(matrix(nothing, 4), device_array<std::int64_t>(offset_list(3, 0)), matrix(by_segment, 4),
+                              wf::sum{});
+  EXPECT_EQ(by_segment.to_host(), std::vector<float>(8, 0));
+  const device_array<float> by_index(8);
+  wf::device::reduce_by_index(device_array<int>(0), matrix(nothing, 4), matrix(by_index, 4), wf::sum{});
+  EXPECT_EQ(by_index.to_host(), std::vector<float>(8, 0));
+}
+
 /// Whether `call(ctx)` leaves a fault with `words` in its message.
 template <class Call>
 testing::AssertionResult faults(const Call& call, const char* words) {

@@ -23,7 +23,7 @@ WARPFOLD_HOST_DEVICE constexpr int adjacent_features(std::size_t narrowest_bytes
 
 /// Where features must be loaded one by one, each takes a register, and a lane takes no more than this many.
 inline constexpr int interleaved_features = 4;
-/// Rows that narrow leave most of those loads idle, so there a lane takes one feature.
+/// Rows no wider than this leave most of those loads idle, so there a lane takes one feature.
 inline constexpr int single_feature_width = tiny ? 4 : 16;
 
 /// The rows that a lane loads at once. `row_bytes` are the registers for its items of one row, and `acc_bytes` those
