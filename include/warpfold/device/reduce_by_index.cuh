@@ -31,16 +31,18 @@ void enqueue_by_atomics(const iterator_range<Indices>& indices, const Values& va
   const std::int64_t n = indices.length;
   const auto results = checked(out.first, ctx.faults());
   if constexpr (sizeof(value_t<Values>) <= gpu::tuning::max_moved_bytes) {
-    const plan::way way =
-        plan::way_to_bins(runtime::current_machine(), bin_types_of<Fold, input_type>(), n, input.bins);
+    constexpr plan::bin_types types = bin_types_of<Fold, input_type>();
+    const plan::machine machine = runtime::current_machine();
+    const plan::way way = plan::way_to_bins(machine, types, n, input.bins);
     if (way == plan::way::buckets) return enqueue_by_buckets(fold, input, n, results, ctx);
     if (way == plan::way::either) {
       using only_indices = binned_input<Indices, key_is_index, unread_items<char>>;
+      const auto slots = static_cast<unsigned>(plan::plan_scatter(machine, types, n, input.bins).slots);
       runtime::scratch_layout layout;
       const auto bins_repeat = layout.add<bool>(1);
       const runtime::scratch scratch(layout, ctx);
       runtime::launch(sample_bins<only_indices>, {1, gpu::tuning::sampling_threads}, ctx.stream(),
-                      only_indices{indices.first, {}, {}, input.bins}, n, scratch[bins_repeat]);
+                      only_indices{indices.first, {}, {}, input.bins}, n, slots, scratch[bins_repeat]);
       enqueue_by_scattering(fold, input, n, results, ctx, {scratch[bins_repeat], true});
       return enqueue_by_buckets(fold, input, n, results, ctx, {scratch[bins_repeat], false});
     }

@@ -85,7 +85,7 @@ __device__ void store_release(Word* word, Word value) {
   } else {
     asm volatile("fence.acq_rel.gpu;" ::: "memory");
   }
-  *static_cast<volatile Word*>(word) = value;
+  atomicExch(word, value);  // A volatile store would do, but compute-sanitizer takes that for a race.
 }
 #endif
 

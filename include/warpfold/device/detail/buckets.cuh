@@ -1,4 +1,5 @@
-// The launches for more bins than the cache can hold: count the items of each bucket, move them there, and reduce them.
+// The launches for more bins than atomics in global memory suit: count the items of each bucket, move them there, and
+// reduce them.
 #pragma once
 
 #include <cuda_runtime.h>

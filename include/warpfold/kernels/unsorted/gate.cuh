@@ -4,6 +4,7 @@
 #pragma once
 
 #include <warpfold/core/abi.hpp>
+#include <warpfold/core/bits.hpp>
 #include <warpfold/core/std.hpp>
 #include <warpfold/gpu/kernel.cuh>
 #include <warpfold/gpu/tuning/unsorted.hpp>
@@ -21,10 +22,11 @@ struct gate {
 
 inline namespace WARPFOLD_ABI {
 
-/// One block. Each thread takes a few adjacent items, so that runs show as well as frequent bins.
+/// One block. Each thread takes a few adjacent items, so that runs show as well as frequent bins. It remembers no more
+/// bins than a cache of so many `slots` would.
 template <class Input>
 __global__ void __launch_bounds__(gpu::tuning::sampling_threads)
-    sample_bins(const __grid_constant__ Input input, std::int64_t n, bool* bins_repeat) {
+    sample_bins(const __grid_constant__ Input input, std::int64_t n, unsigned slots, bool* bins_repeat) {
   constexpr int threads = gpu::tuning::sampling_threads;
   constexpr int size = gpu::tuning::sampling_pack_items;
   constexpr unsigned places = 2 * threads * size;
@@ -38,7 +40,7 @@ __global__ void __launch_bounds__(gpu::tuning::sampling_threads)
   int repeats = 0;
   for (const unsigned bin : pack.bins) {
     // The atomic only keeps the threads apart. Their order may change the choice, but never a result.
-    const bool is_repeat = atomicExch(last_seen + (bin * 0x9e3779b1U >> 16) % places, bin) == bin;
+    const bool is_repeat = atomicExch(last_seen + (bin * 0x9e3779b1U >> 16) % smaller(slots, places), bin) == bin;
     repeats += __syncthreads_count(is_repeat ? 1 : 0);
   }
   if (threadIdx.x == 0) *bins_repeat = repeats * gpu::tuning::items_a_repeat >= threads * size;

@@ -42,7 +42,7 @@ class atomic_digits {
     return sum.has_cancelled;
   }
 
-  /// Adds any `x` to the last two digits, which hand on no carry.
+  /// Adds any `x` to the last two of some narrow digits, which hand on no carry.
   __device__ void add_to_last_two(std::int64_t x) const {
     if (const progress sum = step({Count - 2, x}); !is_complete(sum)) step(sum);
   }
