@@ -79,4 +79,13 @@ __device__ T select(bool first, const T& a, const T& b) {
   return detail::from_bytes<T>(chosen);
 }
 
+/// `value`, of whose making the compiler then knows nothing, if it is an integer.
+template <class T>
+__device__ T opaque(T value) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_integral_v<T> && sizeof(T) == 4) asm("" : "+r"(value));
+#endif
+  return value;
+}
+
 }  // namespace warpfold::gpu

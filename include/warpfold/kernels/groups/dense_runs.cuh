@@ -58,8 +58,7 @@ class dense_row {
       WARPFOLD_UNROLL
       for (int i = 0; i < N; ++i) {
         if ((joins >> i & 1) == 0) continue;
-        held_[i] = fold(held_[i].value,
-                        i + stride < N ? held_[(i + stride) % N].value : from_bytes<acc>(beyond[(i + stride) % N]));
+        join(fold, i, i + stride < N ? held_[(i + stride) % N].value : from_bytes<acc>(beyond[(i + stride) % N]));
       }
       joins &= (joins | gpu::shuffle_down(gpu::all_lanes, joins, 1) << N) >> stride;
     }
@@ -68,13 +67,18 @@ class dense_row {
       WARPFOLD_UNROLL
       for (int i = 0; i < N; ++i) {
         const gpu::words<acc> right = from_above(i, lanes);
-        if ((joins >> i & 1) != 0) held_[i] = fold(held_[i].value, from_bytes<acc>(right));
+        if ((joins >> i & 1) != 0) join(fold, i, from_bytes<acc>(right));
       }
       joins &= gpu::shuffle_down(gpu::all_lanes, joins, lanes);
     }
   }
 
  private:
+  __device__ void join(const Fold& fold, int i, const acc& right) {
+    // The compiler would merge the guard into the comparison of a maximum, at four times the instructions.
+    held_[i] = gpu::opaque<acc>(fold(held_[i].value, right));
+  }
+
   /// What comes from beyond the warp stays raw words.
   __device__ gpu::words<acc> from_above(int i, int lanes) const {
     return gpu::shuffle_down(gpu::all_lanes, from_bytes<gpu::words<acc>>(held_[i].value), lanes);

@@ -131,8 +131,8 @@ __device__ void reduce_in_lane(const Fold& fold, const List& list, int k, const 
     pack.load(items, group.length, list.has_margin(group.begin, group.length));
     finish_group(list, k, quick, reduce_loose_pack(quick, pack, group.length - 1, first_index), queue);
   } else {
-  const gpu::unloaded_pack<std::decay_t<decltype(items)>, N> pack{items, group.length - 1};
-  finish_group(list, k, quick, reduce_loose_pack(quick, pack, pack.last, first_index), queue);
+    const gpu::unloaded_pack<std::decay_t<decltype(items)>, N> pack{items, group.length - 1};
+    finish_group(list, k, quick, reduce_loose_pack(quick, pack, pack.last, first_index), queue);
   }
 }
 
@@ -197,6 +197,7 @@ struct group_shape {
   static constexpr int round_items = gpu::warp_size * pack_items;
   static constexpr auto tiles = gpu::tuning::group_tiles(costs);
   static constexpr bool has_long_packs = gpu::tuning::has_long_packs(costs) && !quick_t<Fold>::order_free;
+  static constexpr bool keeps_order = gpu::tuning::keeps_order(costs) && !quick_t<Fold>::has_add;
   static constexpr int warps = gpu::tuning::group_warps(costs, sizeof(acc_t<Fold>));
   static constexpr bool has_large_tiles = gpu::tuning::has_large_tiles(costs);
 };

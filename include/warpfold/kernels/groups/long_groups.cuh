@@ -106,6 +106,8 @@ __device__ void reduce_chunk_of(const Fold& fold, const Items& items, const Out&
           deliver(quick, reduce_in_long_packs<shape::pack_items>(quick, gpu::as_base(first), static_cast<int>(count),
                                                                  at_most(at - group.lowest, gpu::loose_margin),
                                                                  at_most(group.highest - at, 2 * quick_items), index));
+    } else if constexpr (shape::keeps_order) {
+      is_done = deliver(quick, reduce_in_tiles<tiles>(quick, first, static_cast<int>(count), index));
     } else {
       is_done = deliver(quick, reduce_plainly<tiles>(quick, first, static_cast<int>(count), index));
     }

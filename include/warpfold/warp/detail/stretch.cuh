@@ -79,6 +79,13 @@ __device__ acc_t<Fold> reduce_any_tile(const Fold& fold, const Items& items, int
   return reduce_tile<shape::rows, false, Size>(fold, items, count, index);
 }
 
+/// The ordered tree over `n > 0` items, for a narrow accumulator. Lane 0 gets it.
+template <tile_size Size, class Fold, class Items>
+__device__ acc_t<Fold> reduce_in_tiles(const Fold& fold, const Items& items, std::int64_t n, std::int64_t index) {
+  return join_subtrees<tile_shape<Fold, Items, Size>::items>(
+      fold, n, [&](std::int64_t at, int count) { return reduce_any_tile<Size>(fold, items + at, count, index + at); });
+}
+
 /// The ordered tree for a wide accumulator, of which a lane can hold only a few. A tile is one row of long packs, and
 /// what is left after the last whole tile goes 32 items at a time, so that all share one join of the lanes.
 template <tile_size Size, class Fold, class Items>
@@ -119,9 +126,7 @@ __device__ acc_t<Fold> reduce_plainly(const Fold& fold, const Items& items, std:
   } else if constexpr (sizeof(acc_t<Fold>) > gpu::tuning::narrow_bytes(Size)) {
     return reduce_wide<Size>(fold, items, n, index);
   } else {
-    return join_subtrees<tile_shape<Fold, Items, Size>::items>(fold, n, [&](std::int64_t at, int count) {
-      return reduce_any_tile<Size>(fold, items + at, count, index + at);
-    });
+    return reduce_in_tiles<Size>(fold, items, n, index);
   }
 }
 
