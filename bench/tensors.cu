@@ -95,7 +95,7 @@ __global__ void plain_abs_max(const eight* x, bf16* out) {
   for (int i = 0; i < 8; ++i) loaded[i] = x[(first_row + 16 * i) * (side / 8) + blockIdx.x * 16 + threadIdx.x % 16];
   __nv_bfloat162 top{};
   for (int i = 0; i < 8; ++i) {
-    for (const __nv_bfloat162 pair : loaded[i].pairs) top = __hmax2(top, __habs2(pair));
+    for (const __nv_bfloat162& pair : loaded[i].pairs) top = __hmax2(top, __habs2(pair));
     if (Height > 1 && i < 7) continue;
     for (int bit = 1; bit < (Height > 1 ? 32 : 16); bit *= 2) top = __hmax2(top, __shfl_xor_sync(~0U, top, bit));
     if (Height == 1 && threadIdx.x % 16 == 0) out[(first_row + 16 * i) * gridDim.x + blockIdx.x] = __hmax(top.x, top.y);

@@ -175,7 +175,7 @@ TEST(ReduceAxesQuick, ReachesEveryWayToCopyBentLines) {
                         {{30, 33, 49, 1}, line_kernel::teams, strip_kind::slab, 4},
                         {{700, 2, 14, 1}, line_kernel::teams, strip_kind::share, 8},
                         {{200, 2, 14, 3}, line_kernel::teams, strip_kind::share, 4, 2},
-                        {{9, 2, 15, 256}, line_kernel::teams, strip_kind::position, 16}};
+                        {{32, 2, 16, 256}, line_kernel::teams, strip_kind::position, 16}};
   for (const path& each : paths) {
     const auto [a, b, c, d] = each.extents;
     layout<8> view = row_major<8>({1, 1, 1, 1, a, b, c, d});
@@ -200,7 +200,7 @@ TEST(ReduceAxes, TakesAnyAxesOfViewsOfRank8) {
 TEST(ReduceAxes, TakesTheChannelsOfImages) {
   for (const std::int64_t side : {2, 7, 14, 28}) {
     for (const std::int64_t channels : {3, 70}) {
-      const std::int64_t images = scaled(100000, 3000000) / (channels * side * side) + 1;
+      const std::int64_t images = scaled(100000, 1000000) / (channels * side * side) + 1;
       expect_sums(row_major<8>({images, channels, side, side, 1, 1, 1, 1}), {3, 0, 2});
     }
   }

@@ -81,7 +81,7 @@ class view_lines {
     auto listed = std::begin(axes);
     for (auto left = std::size(axes); left > 0; --left, ++listed) {
       const auto axis = static_cast<std::int64_t>(*listed);
-      require_argument(axis >= 0 && axis < static_cast<std::int64_t>(View::rank()),
+      require_argument(View::rank() != 0 && axis >= 0 && axis < rank,
                        "warpfold: an axis is out of range for the mdspan's rank");
       require_argument(!is_reduced_[axis], "warpfold: an axis is listed twice");
       is_reduced_[axis] = true;

@@ -45,7 +45,7 @@ inline constexpr int share_bytes = tiny ? 32 : 128;
 /// So does setting up the copy of each column of a zip, which therefore has the share of its widest column alone.
 constexpr int min_share_items(int column_bytes) { return detail::larger(tiny ? 4 : 32, share_bytes / column_bytes); }
 
-/// Lines of this many shares have them twice as long where joins are this wide, and so take most of the time.
+/// Joins of accumulators of `dear_join_bytes` take much of a team's time, so lines of `many_shares` get longer ones.
 inline constexpr int many_shares = tiny ? 8 : 16;
 inline constexpr int dear_join_bytes = 32;
 
@@ -155,7 +155,8 @@ inline constexpr int narrow_items_in_flight = tiny ? 4 : 16;
 /// But where each load has to find its own way around the bends, more than this many would take too much code.
 inline constexpr int bent_items_in_flight = 4;
 
-/// Each turn of a loop that starts copies has about ten instructions beside them.
+/// Each turn of a loop that starts copies has about ten instructions beside them. The tiles of short lines often have
+/// too few words for a thread to gain by this, so only teams unroll.
 inline constexpr int unrolled_word_copies = 4;
 
 }  // namespace warpfold::gpu::tuning

@@ -57,7 +57,7 @@ __device__ void stage_layers(tile_stage<Job>& stage, const line_tiling& tiling, 
   const int copier = is_flat ? thread : thread & (tiling.copiers - 1);
   WARPFOLD_UNROLL_BY(1)
   for (int layer = is_flat ? 0 : thread >> shift; layer < layers.count; layer += groups) {
-    stage.start(length, copier, layer);
+    stage.template start<1>(length, copier, layer);
   }
   stage.finish();
 }

@@ -46,6 +46,7 @@ __device__ inline strip_list strips_of(const line_tiling& tiling, const tile_lay
     const int share_bytes = position_bytes << tiling.share_log2;
     strips = {full + 1, share_bytes, slab_bytes - full * share_bytes};
   }
+  // The slabs of a broadcast axis are all the same.
   if (layout.strip_pitch == 0 && strips.count > 1) strips = {1, strips.bytes, strips.bytes};
   return strips;
 }
@@ -64,10 +65,9 @@ __device__ void for_first_units(const line_tiling& tiling, const tile_layout& la
 }
 
 /// Starts to copy the same word of every `strip_step`th strip, from `strip` to below `end`, and moves past them.
-template <int Bytes, bool ThroughL1>
+template <int Unrolled, int Bytes, bool ThroughL1>
 __device__ void copy_evenly(const tile_layout& layout, std::int64_t item_bytes, int& strip, int end, unsigned char*& to,
                             const unsigned char*& from) {
-  constexpr int unrolled = gpu::tuning::unrolled_word_copies;
   const int to_step = layout.strip_step * layout.strip_pitch;
   const std::int64_t from_step = layout.strip_step * layout.strip_stride * item_bytes;
   const auto copy_one = [&] {
@@ -76,20 +76,23 @@ __device__ void copy_evenly(const tile_layout& layout, std::int64_t item_bytes, 
     to += to_step;
     from += from_step;
   };
-  WARPFOLD_UNROLL_BY(1)
-  while (strip + (unrolled - 1) * layout.strip_step < end) {
-    WARPFOLD_UNROLL
-    for (int k = 0; k < unrolled; ++k) copy_one();
+  if constexpr (Unrolled > 1) {
+    WARPFOLD_UNROLL_BY(1)
+    while (strip + (Unrolled - 1) * layout.strip_step < end) {
+      WARPFOLD_UNROLL
+      for (int k = 0; k < Unrolled; ++k) copy_one();
+    }
   }
   WARPFOLD_UNROLL_BY(1)
   while (strip < end) copy_one();
 }
 
 /// The same for words of the full size.
-__device__ inline void copy_full_words(const tile_layout& layout, std::int64_t item_bytes, int& strip, int end,
-                                       unsigned char*& to, const unsigned char*& from) {
-  if (layout.through_l1) return copy_evenly<word_bytes, true>(layout, item_bytes, strip, end, to, from);
-  copy_evenly<word_bytes, false>(layout, item_bytes, strip, end, to, from);
+template <int Unrolled>
+__device__ void copy_full_words(const tile_layout& layout, std::int64_t item_bytes, int& strip, int end,
+                                unsigned char*& to, const unsigned char*& from) {
+  if (layout.through_l1) return copy_evenly<Unrolled, word_bytes, true>(layout, item_bytes, strip, end, to, from);
+  copy_evenly<Unrolled, word_bytes, false>(layout, item_bytes, strip, end, to, from);
 }
 
 /// Copies the bytes `begin` to `end` of a word that reaches beyond its strip.
@@ -112,7 +115,7 @@ __device__ void copy_part_of_word(unsigned char* to, const unsigned char* from, 
 }
 
 /// Starts to copy the tile that begins at `items[offset]` to `staged`.
-template <class T>
+template <int Unrolled, class T>
 __device__ void copy_words(const line_tiling& tiling, const tile_layout& layout, const T* items, std::int64_t offset,
                            const strip_list& strips, int copier, unsigned char* staged) {
   constexpr auto item_bytes = static_cast<std::int64_t>(sizeof(T));
@@ -144,7 +147,7 @@ __device__ void copy_words(const line_tiling& tiling, const tile_layout& layout,
       const unsigned char* from = tile + (strip * stride + at);
       const auto is_whole = [&](int bytes) { return has_margin || (at >= 0 && at + word_bytes <= bytes); };
       const int whole = is_whole(strips.last_bytes) ? strips.count : (is_whole(strips.bytes) ? strips.count - 1 : 0);
-      copy_full_words(layout, item_bytes, strip, whole, to, from);
+      copy_full_words<Unrolled>(layout, item_bytes, strip, whole, to, from);
       WARPFOLD_UNROLL_BY(1)
       for (; strip < strips.count; strip += layout.strip_step) {
         const int bytes = strip + 1 < strips.count ? strips.bytes : strips.last_bytes;
@@ -183,7 +186,7 @@ __device__ inline void copy_exact_word(const tile_layout& layout, unsigned char*
 }
 
 /// Starts to copy a series of exact words. `line` is the start of the tile's first line.
-template <class T, int MaxAlong>
+template <int Unrolled, class T, int MaxAlong>
 __device__ void copy_exact_words(const tile_layout& layout, const T* line, const axis_list<MaxAlong>& along,
                                  unit_series series) {
   const auto address = [&](std::int64_t offset) {
@@ -192,10 +195,10 @@ __device__ void copy_exact_words(const tile_layout& layout, const T* line, const
   if (layout.strip_positions == 0) {
     const unsigned char* from = address(along.offset_of(series.position) + series.strip * layout.strip_stride);
     if (layout.unit_bytes == 4)
-      return copy_evenly<4, true>(layout, sizeof(T), series.strip, series.end, series.to, from);
+      return copy_evenly<Unrolled, 4, true>(layout, sizeof(T), series.strip, series.end, series.to, from);
     if (layout.unit_bytes == 8)
-      return copy_evenly<8, true>(layout, sizeof(T), series.strip, series.end, series.to, from);
-    return copy_full_words(layout, sizeof(T), series.strip, series.end, series.to, from);
+      return copy_evenly<Unrolled, 8, true>(layout, sizeof(T), series.strip, series.end, series.to, from);
+    return copy_full_words<Unrolled>(layout, sizeof(T), series.strip, series.end, series.to, from);
   }
   WARPFOLD_UNROLL_BY(1)
   for (; series.strip < series.end; series.strip += layout.strip_step) {
@@ -253,7 +256,7 @@ __device__ void copy_items(const tile_layout& layout, const Items& items, std::i
 }
 
 /// Starts to stage one column's part of a tile.
-template <class Items, int MaxAlong>
+template <int Unrolled, class Items, int MaxAlong>
 __device__ void start_column(const line_tiling& tiling, const tile_layout& layout, const Items& items,
                              const axis_list<MaxAlong>& along, const column_tile& tile, const strip_list& strips,
                              int copier) {
@@ -261,7 +264,7 @@ __device__ void start_column(const line_tiling& tiling, const tile_layout& layou
   if constexpr (is_copied_in_words<Items>) {
     if (layout.units == unit_kind::word) {
       const std::int64_t offset = tile.line_start + tile.begin * along.axes[0].stride;
-      return copy_words(tiling, layout, items, offset, strips, copier, staged);
+      return copy_words<Unrolled>(tiling, layout, items, offset, strips, copier, staged);
     }
   }
   for_first_units(tiling, layout, strips, copier, [&](int strip, int unit) {
@@ -273,7 +276,7 @@ __device__ void start_column(const line_tiling& tiling, const tile_layout& layou
                              staged + (strip * layout.strip_pitch + byte), tile.begin + position, within};
     if constexpr (is_copied_in_words<Items> && MaxAlong > 1) {
       if (layout.units == unit_kind::exact_word)
-        return copy_exact_words(layout, items + tile.line_start, along, series);
+        return copy_exact_words<Unrolled>(layout, items + tile.line_start, along, series);
     }
     copy_items(layout, items, tile.line_start, along, series);
   });
@@ -311,7 +314,8 @@ class tile_stage {
   }
 
   /// Starts to stage `length` items of each line. All the tile's copiers call, each with its number, once nobody reads
-  /// the tile before.
+  /// the tile before. A turn of their loops copies `Unrolled` words.
+  template <int Unrolled>
   __device__ void start(int length, int copier, int layer = 0) const {
     map_columns(job_.items, [&](const auto& items, int c) {
       const tile_layout& layout = job_.layouts[c];
@@ -319,7 +323,7 @@ class tile_stage {
                              tiles_[c].at + layer * tiling_.layer_pitch};
       const strip_list strips =
           strips_of(tiling_, layout, lines_, length, sizeof(value_t<std::decay_t<decltype(items)>>));
-      start_column(tiling_, layout, items, job_.lines.columns[c].along, tile, strips, copier);
+      start_column<Unrolled>(tiling_, layout, items, job_.lines.columns[c].along, tile, strips, copier);
       return true;
     });
   }

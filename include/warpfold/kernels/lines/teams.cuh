@@ -87,7 +87,7 @@ __device__ void reduce_tiles(const Fold& fold, tile_stage<Job>& stage, const lin
     const int length = smaller(lines.length - at, tiling.tile_length.value);
     const bool is_last = at + length == lines.length;
     stage.move_to(lines.begin + at);
-    stage.start(length, static_cast<int>(threadIdx.x));
+    stage.template start<gpu::tuning::unrolled_word_copies>(length, static_cast<int>(threadIdx.x));
     stage.finish();
     if (skipped < length) {
       const auto share = stage.share(me.line, me.member);
