@@ -9,6 +9,7 @@
 #include <warpfold/gpu/kernel.cuh>
 #include <warpfold/gpu/tuning/unsorted.hpp>
 #include <warpfold/kernels/unsorted/binned_pack.cuh>
+#include <warpfold/kernels/unsorted/slots.cuh>
 
 namespace warpfold::detail {
 
@@ -38,10 +39,12 @@ __global__ void __launch_bounds__(gpu::tuning::sampling_threads)
   __syncthreads();  // No bin has been seen.
 
   int repeats = 0;
+  unsigned previous = pack.none;
   for (const unsigned bin : pack.bins) {
     // The atomic only keeps the threads apart. Their order may change the choice, but never a result.
-    const bool is_repeat = atomicExch(last_seen + (bin * 0x9e3779b1U >> 16) % smaller(slots, places), bin) == bin;
+    const bool is_repeat = bin == previous || atomicExch(last_seen + slot_of(bin, smaller(slots, places)), bin) == bin;
     repeats += __syncthreads_count(is_repeat ? 1 : 0);
+    previous = bin;
   }
   if (threadIdx.x == 0) *bins_repeat = repeats * gpu::tuning::items_a_repeat >= threads * size;
 }

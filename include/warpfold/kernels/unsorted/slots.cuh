@@ -31,6 +31,13 @@ __device__ result_t<Fold> result_of_bin(const Fold& fold, const Place& at) {
   return Fold::bin_type::is_blank(at) ? empty_result_or_fail(fold) : result_from(fold, acc);
 }
 
+/// The one of so many `slots` that a bin may have in a cache. Each block hashes in its own way, so two frequent bins
+/// meet in few of them.
+__device__ inline unsigned slot_of(unsigned bin, unsigned slots) {
+  const unsigned mixed = (bin + (blockIdx.x << 20)) * 0x9e3779b1U;
+  return static_cast<unsigned>(std::uint64_t{(mixed ^ mixed >> 15) * 0x85ebca6bU} * slots >> 32);
+}
+
 /// In a cache, each slot has one more word: its bin plus 1, or 0 while it is free.
 template <class Bin, bool IsCache>
 class block_slots {
@@ -53,7 +60,7 @@ class block_slots {
   template <class Add>
   __device__ void with_place_of(unsigned bin, const Add& add) const {
     if constexpr (IsCache) {
-      const unsigned slot = slot_of(bin);
+      const unsigned slot = slot_of(bin, slots_);
       unsigned owner = gpu::load_relaxed(owner_of(slot));
       if (owner == 0) owner = atomicCAS(owner_of(slot), 0, bin + 1);  // It only picks one of the bins that ask.
       owner == 0 || owner == bin + 1 ? add((*this)[slot]) : add(bins_[bin]);
@@ -81,12 +88,6 @@ class block_slots {
  private:
   __device__ unsigned* owner_of(unsigned slot) const {
     return (*this)[slot].after(bin_bytes).template word<unsigned>();
-  }
-
-  /// Each block hashes in its own way, so two frequent bins meet in few of them.
-  __device__ unsigned slot_of(unsigned bin) const {
-    const unsigned mixed = (bin + (blockIdx.x << 20)) * 0x9e3779b1U;
-    return static_cast<unsigned>(std::uint64_t{(mixed ^ mixed >> 15) * 0x85ebca6bU} * slots_ >> 32);
   }
 
   unsigned slots_;
