@@ -31,7 +31,7 @@ auto by_segments(const std::vector<Value>& values, const std::vector<Offset>& of
     return std::vector(all.begin(), all.begin() + segments);
   };
   auto results = cut_at(offsets);
-  if (wf::plan::are_few(segments) && sizeof(Value) <= wf::gpu::tuning::max_ticket_bytes) {
+  if (segments <= wf::gpu::tuning::max_few_segments && sizeof(Value) <= wf::gpu::tuning::max_ticket_bytes) {
     EXPECT_TRUE(same_bits(cut_at(among_many(offsets)), results)) << "among many";
   }
   return results;
@@ -81,7 +81,7 @@ void expect_intervals(std::int64_t n, const offset_list& begins, const offset_li
                                 concatenate_segment{});
     const auto got = out.to_host();
     EXPECT_TRUE(same_bits(std::vector(got.begin(), got.begin() + segments), want)) << "of " << all;
-    if (!wf::plan::are_few(segments)) break;
+    if (segments > wf::gpu::tuning::max_few_segments) break;
   }
   std::vector<interval> on_host(segments);
   wf::host::reduce_segments(values, begins, ends, on_host, concatenate_segment{});
@@ -210,7 +210,7 @@ TEST(ReduceSegmentsQuick, GivesAFewAWarpOrABlockEachAndSharesOutTheGiants) {
       offsets.push_back(offsets.back() + (s == 3 || s == 40 ? giant : s % 5 + (by_warps ? 0 : traits.tile_items)));
     }
     const auto plan = wf::plan::plan_few_segments(wf::runtime::current_machine(), traits, offsets.back(), segments);
-    ASSERT_TRUE(wf::plan::are_few(segments));
+    ASSERT_TRUE(wf::plan::are_few(wf::detail::group_types_of<fold, const interval*>(), offsets.back(), segments));
     ASSERT_EQ(plan.by_warps, by_warps);
     ASSERT_GT(giant, std::max(plan.longest_own, std::int64_t{1} << plan.min_chunk_log2));
     expect_intervals(offsets.back(), offsets);
@@ -287,6 +287,13 @@ TEST(ReduceSegments, RefusesAnOutputThatIsTooSmallOrOverlaps) {
       [&] { wf::device::reduce_segments(values, offsets, device_array<float>(1), wf::sum{}); }, "too small"));
   EXPECT_TRUE(throws<std::invalid_argument>([&] { wf::device::reduce_segments(values, offsets, values, wf::sum{}); },
                                             "overlaps"));
+  const device_array<std::uint8_t> bytes(4);
+  const device_array<std::int64_t> out(3);
+  const auto one_upon_the_other =
+      wf::zip(wf::range(reinterpret_cast<std::uint8_t*>(out.begin() + 1), 2), wf::range(out.begin(), 2));
+  EXPECT_TRUE(throws<std::invalid_argument>(
+      [&] { wf::device::reduce_segments(bytes, device_array<std::uint16_t>(3), one_upon_the_other, wf::argmax{}); },
+      "overlaps"));
 }
 
 TEST(ReduceSegments, RefusesBeginsAndEndsThatDoNotMatchTheOutput) {

@@ -55,6 +55,16 @@ TEST(SegmentsPlan, RefusesAnEndlessInput) {
   EXPECT_THROW(plan::plan_segments(gpus[1], {4, 4, 512, 32}, INT64_MAX, 2), std::invalid_argument);
 }
 
+TEST(FewSegmentsPlan, LeavesALongRaggedInputToTiles) {
+  constexpr plan::group_types floats{4, 4, 512, 32};
+  EXPECT_TRUE(plan::are_few(floats, 4'000'000, 1000));
+  EXPECT_TRUE(plan::are_few(floats, 1 << 28, 2));
+  EXPECT_TRUE(plan::are_few(floats, std::nullopt, 1000));
+  EXPECT_FALSE(plan::are_few(floats, 1 << 26, 1000));
+  EXPECT_FALSE(plan::are_few(floats, 4'000'000, 1'000'000));
+  EXPECT_FALSE(plan::are_few({4, 64, 256, 24}, 100, 2));
+}
+
 TEST(FewSegmentsPlan, HasHelpersAndTicketsWheneverThereMayBeAGiant) {
   constexpr plan::chunk_traits traits{1024, 128, 1024, 14};
   for_each_case([&](const plan::machine& gpu, const plan::group_types& /*types*/, std::int64_t items) {

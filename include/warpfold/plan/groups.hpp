@@ -97,7 +97,14 @@ struct few_segments_plan {
   int places;
 };
 
-inline bool are_few(std::int64_t segments) { return segments <= gpu::tuning::max_few_segments; }
+/// Whether `segments` that lie somewhere in `items`, if that number is known, are better off in one launch than in
+/// tiles.
+inline bool are_few(const group_types& types, std::optional<std::int64_t> items, std::int64_t segments) {
+  using namespace gpu::tuning;
+  if (types.acc_bytes > static_cast<std::int64_t>(max_ticket_bytes) || segments > max_few_segments) return false;
+  if (!items) return segments <= max_unsized_segments;
+  return *items <= few_segments_bytes(types.acc_bytes) / types.item_bytes || segments <= lone_segments(types.acc_bytes);
+}
 
 /// The threads for each of `segments` with up to `length` items. They have a warp for each row if all then fit the GPU,
 /// and at least one for two tiles.

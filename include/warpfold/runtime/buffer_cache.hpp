@@ -33,6 +33,9 @@ inline constexpr std::size_t ticket_bytes = gpu::tuning::ticket_words * sizeof(u
 
 inline constexpr std::size_t least_buffer_bytes = 4096;
 
+/// Sizes double up to this. Larger buffers have at most an eighth to spare.
+inline constexpr std::size_t doubled_buffer_bytes = std::size_t{16} << 20;
+
 /// The least that a stream gets: enough for calls on a few million items, in which the host's time shows.
 inline constexpr std::size_t stream_buffer_bytes = std::size_t{256} << 10;
 
@@ -226,11 +229,11 @@ class buffer_cache {
     return bytes + header_bytes_;
   }
 
-  /// Doubling bounds all of a stream's outgrown buffers together by the size of its newest.
+  /// Growing in proportion bounds all of a stream's outgrown buffers together by a multiple of its newest.
   entry* grow(std::size_t bytes, std::size_t least) {
     const std::size_t needed = with_header(bytes);
     std::size_t rounded = least;
-    while (rounded < needed) rounded *= 2;
+    while (rounded < needed) rounded += rounded < doubled_buffer_bytes ? rounded : rounded / 8;
     try {
       return insert(buffer::make(kind_, rounded));
     } catch (const cuda_error& error) {

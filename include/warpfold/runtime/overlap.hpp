@@ -34,22 +34,36 @@ void for_each_array(const iterator_range<Iterator>& range, const Visit& visit) {
   }
 }
 
+inline bool overlap(const void* a, std::size_t a_bytes, const void* b, std::size_t b_bytes) {
+  const auto a_address = reinterpret_cast<std::uintptr_t>(a);
+  const auto b_address = reinterpret_cast<std::uintptr_t>(b);
+  return a_address < b_address + b_bytes && b_address < a_address + a_bytes;
+}
+
+/// How many pairs of an array of `a` and one of `b` overlap.
 template <class A, class B>
-bool overlap(const iterator_range<A>& a, const iterator_range<B>& b) {
-  bool found = false;
+int overlaps(const iterator_range<A>& a, const iterator_range<B>& b) {
+  int found = 0;
   for_each_array(a, [&](const void* a_first, std::size_t a_bytes) {
     for_each_array(b, [&](const void* b_first, std::size_t b_bytes) {
-      const auto a_address = reinterpret_cast<std::uintptr_t>(a_first);
-      const auto b_address = reinterpret_cast<std::uintptr_t>(b_first);
-      found = found || (a_address < b_address + b_bytes && b_address < a_address + a_bytes);
+      found += overlap(a_first, a_bytes, b_first, b_bytes) ? 1 : 0;
     });
   });
   return found;
 }
 
+template <class A, class B>
+bool overlap(const iterator_range<A>& a, const iterator_range<B>& b) {
+  return overlaps(a, b) > 0;
+}
+
+/// The columns of a zipped `out` must also keep clear of each other.
 template <class Out, class... Others>
 void require_apart(const iterator_range<Out>& out, const iterator_range<Others>&... others) {
-  require_argument(!(overlap(out, others) || ...), "warpfold: an output overlaps an input or another output");
+  int arrays = 0;
+  for_each_array(out, [&](const void* /*first*/, std::size_t /*bytes*/) { ++arrays; });
+  require_argument(overlaps(out, out) <= arrays && !(overlap(out, others) || ...),
+                   "warpfold: an output overlaps an input or another output");
 }
 
 }  // namespace warpfold::detail

@@ -265,6 +265,7 @@ auto results_in(Out& out, const View& in, const Lines& lines, const Reach& reach
   } else {
     const auto results = reach(out);
     require_argument(results.length >= lines.count(), "warpfold: the output is too small: each line gives one result");
+    require_apart(range(results.first, lines.count()));
     for_each_span<Side>(in, [&](const auto& span, const auto& layout) {
       require_apart_from_view(range(results.first, lines.count()), span, layout);
     });

@@ -19,9 +19,7 @@ class few_segments_launch {
   static constexpr bool may_have_ticket = sizeof(acc_t<Fold>) <= gpu::tuning::max_ticket_bytes;
 
  public:
-  static bool takes(std::int64_t segments) { return may_have_ticket && plan::are_few(segments); }
-
-  /// Adds what it needs to `layout`.
+  /// For segments that `plan::are_few`. Adds what it needs to `layout`.
   few_segments_launch(const plan::machine& gpu, std::optional<std::int64_t> items, std::int64_t segments,
                       runtime::scratch_layout& layout)
       : plan_(plan::plan_few_segments(gpu, chunk_traits_of<Fold, Values>(), items, segments)),

@@ -70,7 +70,7 @@ class segment_launches {
   /// Adds what it needs to `layout`.
   segment_launches(std::int64_t items, std::int64_t segments, runtime::scratch_layout& layout) : items_(items) {
     const plan::machine gpu = runtime::current_machine();
-    if (few_segments_launch<Fold, Values>::takes(segments)) {
+    if (plan::are_few(group_types_of<Fold, Values>(), items, segments)) {
       few_.emplace(gpu, items, segments, layout);
     } else {
       tiles_.emplace(plan::plan_segments(gpu, group_types_of<Fold, Values>(), items, segments), segments, layout);
@@ -126,7 +126,7 @@ class length_launches {
   runtime::scratch_array<std::uint64_t> offsets_;
 };
 
-/// For `segments > 0` with their own begins and ends. The number of `items` only helps to size the blocks of a few.
+/// For `segments > 0` with their own begins and ends. The number of `items` only decides whether they are few.
 template <class Fold, class Values>
 class bounded_segment_launches {
  public:
@@ -134,7 +134,7 @@ class bounded_segment_launches {
   bounded_segment_launches(std::int64_t segments, runtime::scratch_layout& layout,
                            std::optional<std::int64_t> items = {}) {
     const plan::machine gpu = runtime::current_machine();
-    if (few_segments_launch<Fold, Values>::takes(segments)) {
+    if (plan::are_few(group_types_of<Fold, Values>(), items, segments)) {
       few_.emplace(gpu, items, segments, layout);
     } else {
       lengths_.emplace(segments, layout);

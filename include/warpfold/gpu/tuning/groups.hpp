@@ -82,7 +82,16 @@ WARPFOLD_HOST_DEVICE constexpr int join_pack(std::size_t acc_bytes) {
 
 /// Up to this many segments get a warp or a block each, in one launch. From there on, three launches cost less.
 inline constexpr int max_few_segments = tiny ? 64 : 32768;
-/// Those take a segment of up to this many of their tiles, or of a share of the input that leaves no long tail.
+/// That needs a short input, since tiles share ragged lengths out better, and the more so the dearer a join is.
+constexpr std::int64_t few_segments_bytes(std::int64_t acc_bytes) {
+  return (std::int64_t{16} << 20) / detail::ceil_div<std::int64_t>(acc_bytes, 8);
+}
+/// But this many are either giants, which cheap joins take as fast, or a small part of the input.
+constexpr std::int64_t lone_segments(std::int64_t acc_bytes) { return acc_bytes <= 8 ? 16 : 0; }
+/// Where the input's size is not known, tiles pay for their five launches from this many on.
+inline constexpr int max_unsized_segments = tiny ? 32 : 8192;
+/// A warp or block takes a segment of up to this many of its tiles, or of a share of the input that leaves no long
+/// tail.
 inline constexpr int own_segment_tiles = 4;
 inline constexpr int own_segment_share = 4096;
 /// Longer segments are left to helpers. There is at least one for this many chunks that there may be.
