@@ -95,6 +95,12 @@ class context {
     return has_workspace_ ? static_cast<workspace*>(allocator_.get()) : nullptr;
   }
 
+  /// Leaves the allocator only scratch that the library's kept buffers cannot hold. Those save a short call a launch.
+  void spare_allocator() { spares_allocator_ = true; }
+  void prepare_for_small_scratch() {
+    if (spares_allocator_) allocate_ = nullptr;
+  }
+
   /// These two require `has_allocator()`.
   [[nodiscard]] void* allocate(std::size_t bytes, cudaStream_t on) const {
     return allocate_(allocator_.get(), bytes, on);
@@ -113,6 +119,7 @@ class context {
   detail::fault_sink faults_;
   std::shared_ptr<runtime::buffer> status_;
   bool has_workspace_ = false;
+  bool spares_allocator_ = false;
   std::shared_ptr<void> allocator_;
   void* (*allocate_)(void*, std::size_t, cudaStream_t) = nullptr;
   void (*deallocate_)(void*, void*, std::size_t, cudaStream_t) = nullptr;

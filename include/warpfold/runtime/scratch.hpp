@@ -98,6 +98,8 @@ class scratch : public scratch_view {
         ctx_(std::move(ctx)),
         stream_(unambiguous(ctx_.stream())) {
     if (bytes_ == 0) return;
+    const bool is_small = bytes_ <= stream_buffer_bytes - ticket_bytes;
+    if (is_small) ctx_.prepare_for_small_scratch();
     if (ctx_.has_allocator()) {
       memory_ = ctx_.allocate(bytes_, stream_);
       if (memory_ == nullptr) throw std::bad_alloc();
@@ -110,7 +112,7 @@ class scratch : public scratch_view {
       // Not from the pool: a graph with allocation nodes cannot be cloned, nested or instantiated twice.
       borrow(graph_buffers(), call);
     } else {
-      if (bytes_ <= stream_buffer_bytes - ticket_bytes) borrow(stream_buffers(), call, max_stream_buffers);
+      if (is_small) borrow(stream_buffers(), call, max_stream_buffers);
       if (memory_ == nullptr && readers == reached_by::this_gpu) memory_ = allocate_from_pool(bytes_, stream_);
       if (memory_ == nullptr) borrow(stream_buffers(), call);
     }
