@@ -1,0 +1,26 @@
+"""The package's exceptions."""
+
+
+class LawError(ValueError):
+    """An operator was found not to be associative. The message has the counterexample."""
+
+
+class CompileError(RuntimeError):
+    """A call could not be compiled: no compiler was found, or the reducer is faulty or does not suit the items."""
+
+
+# By the `failure` codes of binding/interface.hpp.
+FAILURES: dict[int, type[Exception]] = {-1: ValueError, -2: LawError, -3: MemoryError, -4: RuntimeError}
+
+_ADVICE = {
+    "wrap it in warpfold::associative": "make it with associative=True",
+    "use its _into form": "pass size",
+    "use with_init": "make the operator with identity=",
+}
+
+
+def failure(code: int, message: str) -> Exception:
+    """The exception for a failed call, with the C++ library's advice put in Python's terms."""
+    for cpp, python in _ADVICE.items():
+        message = message.replace(cpp, python)
+    return FAILURES[code](message)

@@ -1,0 +1,29 @@
+"""What the calls need of a framework."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from .._requests import Request
+
+if TYPE_CHECKING:
+    from .._jobs import Job
+
+
+class Framework:
+    def adopt(self, array: Any) -> Any:
+        """`array` as one of this framework's own, in the same memory."""
+        raise NotImplementedError
+
+    def job_for(self, request: Request, inputs: Sequence[Any], out: Sequence[Any], target: str | None) -> "Job":
+        """What `run` would do, on the arrays' own device unless there is a `target`."""
+        raise NotImplementedError
+
+    def run(self, request: Request, inputs: Sequence[Any], out: Sequence[Any], validate: bool) -> Sequence[Any]:
+        """An array for each of the job's outputs. `out` has them, or is empty."""
+        raise NotImplementedError
+
+
+def require_dlpack(array: Any) -> Any:
+    if not hasattr(array, "__dlpack__"):
+        raise TypeError(f"warpfold: expected an array with __dlpack__, not {type(array).__name__}")
+    return array

@@ -1,0 +1,96 @@
+"""The operator `warpfold::call`, through which calls go when a tracer has to see them, and its gradient."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from .._dtypes import known
+from .._reducers import parse
+from .._requests import KEYED, Request, result_shape
+from .._result_types import result_types
+from .torch_gradients import gradients
+from .torch_tensors import TENSORS, name_of
+
+_library = torch.library.Library("warpfold", "DEF")
+# The inputs may have any strides, which the compiler is therefore free to choose.
+_library.define(
+    "call(Tensor[] inputs, str call, str reducer, int[]? axis, bool keepdims, SymInt? size, bool validate) -> Tensor[]",
+    tags=(torch.Tag.flexible_layout,),
+)
+_library.define(
+    "count_and_call(Tensor[] inputs, str call, str reducer, int[]? axis, bool keepdims, SymInt? size, bool validate)"
+    " -> Tensor[]",
+    tags=(torch.Tag.flexible_layout, torch.Tag.dynamic_output_shape, torch.Tag.cudagraph_unsafe),
+)
+
+
+def _request(call: str, reducer: str, axis: Sequence[int] | None, keepdims: bool, size: Any, _: bool) -> Request:
+    return Request(call, reducer, None if axis is None else tuple(axis), keepdims, size)
+
+
+def _run(inputs: list[torch.Tensor], *arguments: Any) -> Sequence[torch.Tensor]:
+    return TENSORS.run(_request(*arguments), inputs, (), arguments[-1])
+
+
+def _fake(inputs: list[torch.Tensor], *arguments: Any) -> list[torch.Tensor]:
+    request, values = _request(*arguments), inputs[0]
+    shape = result_shape(request, [each.shape for each in inputs])
+    if request.counts_groups:
+        shape = (torch.library.get_ctx().new_dynamic_size(),)
+    dtypes = result_types(parse(request.reducer), known(name_of(values.dtype)))
+    outputs = [values.new_empty(shape, dtype=getattr(torch, dtype)) for dtype in dtypes]
+    if request.call in KEYED:
+        outputs.append(inputs[1].new_empty(shape))
+        if not request.counts_groups:
+            outputs.append(values.new_empty((), dtype=torch.int64))
+    return outputs
+
+
+def _remember(ctx: Any, request: Request, inputs: Sequence[torch.Tensor], outputs: Sequence[torch.Tensor]) -> None:
+    ctx.request = request
+    ctx.input_count = len(inputs)
+    ctx.set_materialize_grads(False)
+    ctx.save_for_backward(*inputs, *outputs)
+
+
+def _gradients(ctx: Any, incoming: Sequence[torch.Tensor | None]) -> list[torch.Tensor | None]:
+    saved = ctx.saved_tensors
+    return gradients(ctx.request, saved[: ctx.input_count], saved[ctx.input_count :], incoming)
+
+
+def _setup_context(ctx: Any, inputs: tuple[Any, ...], output: list[torch.Tensor]) -> None:
+    _remember(ctx, _request(*inputs[1:]), inputs[0], output)
+
+
+def _backward(ctx: Any, incoming: list[torch.Tensor | None]) -> tuple[Any, ...]:
+    return _gradients(ctx, incoming), *[None] * 6
+
+
+for _name in ("call", "count_and_call"):
+    _library.impl(_name, _run, "CPU")
+    _library.impl(_name, _run, "CUDA")
+    torch.library.register_fake(f"warpfold::{_name}", _fake, lib=_library)
+    torch.library.register_autograd(f"warpfold::{_name}", _backward, setup_context=_setup_context, lib=_library)
+
+
+def call_operator(request: Request, inputs: Sequence[torch.Tensor], validate: bool) -> Sequence[torch.Tensor]:
+    call, reducer, axis, keepdims, size = request
+    axes = None if axis is None else list(axis) if isinstance(axis, tuple) else [axis]
+    operator = torch.ops.warpfold.count_and_call if request.counts_groups else torch.ops.warpfold.call
+    results: list[torch.Tensor] = operator(list(inputs), call, reducer, axes, bool(keepdims), size, validate)
+    return results
+
+
+class EagerCall(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
+    """The same for autograd alone, which costs the host less."""
+
+    @staticmethod
+    def forward(ctx: Any, request: Request, validate: bool, *inputs: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        outputs = TENSORS.run(request, inputs, (), validate)
+        _remember(ctx, request, inputs, outputs)
+        return tuple(outputs)
+
+    @staticmethod
+    def backward(ctx: Any, *incoming: torch.Tensor | None) -> tuple[torch.Tensor | None, ...]:
+        return None, None, *_gradients(ctx, incoming)

@@ -1,0 +1,191 @@
+"""Gradients, torch.compile, streams and graphs."""
+
+import runpy
+from pathlib import Path
+
+import kinds
+import numpy as np
+import pytest
+import warpfold as wf
+from oracle import SUM_AND_ARGMAX, assert_same, by_label, floats, tree_sum
+
+torch = pytest.importorskip("torch")
+
+DIFFERENTIABLE = wf.fuse(
+    wf.sum, wf.exact_sum, wf.mean, wf.min, wf.max, wf.norm, wf.logsumexp, wf.minmax, wf.abs_max, wf.argmax, wf.moments
+)
+LABELS = [2, 2, 0, 0, 0, 1, 1, 2]
+
+
+def ints(values, like):
+    return torch.tensor(values, device=like.device)
+
+
+# Each takes 8 rows of 3.
+SHAPES = {
+    "whole": lambda x, r: wf.reduce(x, r),
+    "rows": lambda x, r: wf.reduce(x, r, axis=-1, keepdims=True),
+    "axes": lambda x, r: wf.reduce(x.view(2, 4, 3), r, axis=(2, 0)),
+    "segments": lambda x, r: wf.reduce_segments(x, ints([1, 4, 5, 7], x), r),
+    "by_index": lambda x, r: wf.reduce_by_index(ints(LABELS, x), x, r, size=3),
+    "by_key": lambda x, r: wf.reduce_by_key(ints(LABELS, x), x.view(-1)[:8], r)[1],
+    "group_by": lambda x, r: wf.group_by(ints(LABELS, x), x.view(-1)[:8], r)[1],
+    "each": lambda x, r: wf.reduce_each([x[:3], x[2:]], r),
+}
+
+
+@pytest.fixture(params=["torch_cpu", "torch_gpu"])
+def kind(request):
+    return kinds.make(request.param)
+
+
+@pytest.fixture(params=["torch_gpu"])
+def gpu(request):
+    return kinds.make(request.param)
+
+
+def float_results(result):
+    if isinstance(result, tuple):
+        return tuple(array for each in result for array in float_results(each))
+    return (result,) if result.is_floating_point() else ()
+
+
+def gradient_of(function, x):
+    x = x.clone().requires_grad_()
+    sum(each.square().sum() for each in float_results(function(x))).backward()
+    return x.grad
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_gradcheck(shape):
+    x = torch.randn(8, 3, dtype=torch.float64, generator=torch.Generator().manual_seed(0), requires_grad=True)
+    assert torch.autograd.gradcheck(lambda x: float_results(SHAPES[shape](x, DIFFERENTIABLE)), x)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_gradients_have_the_hosts_bits(gpu, shape):
+    x = torch.from_numpy(floats((8, 3)))
+    on_gpu, on_host = (gradient_of(lambda x: SHAPES[shape](x, SUM_AND_ARGMAX), each) for each in (x.cuda(), x))
+    assert torch.equal(on_gpu.cpu(), on_host)
+
+
+def test_ties_share_and_empty_groups_take_nothing():
+    x = torch.tensor([[3.0, 0], [3, 0], [1, 0], [torch.nan, 9]], dtype=torch.float64, requires_grad=True)
+    results = wf.reduce_segments(x, torch.tensor([0, 0, 3]), DIFFERENTIABLE)
+    gradients = [torch.autograd.grad(results[i].sum(), x, retain_graph=True)[0] for i in (2, 4, 5)]
+    mean, top, norm = (each.tolist() for each in gradients)
+    assert mean == [[1 / 3] * 2] * 3 + [[0, 0]]
+    assert top == [[0.5, 1 / 3], [0.5, 1 / 3], [0, 1 / 3], [0, 0]]
+    assert [row[1] for row in norm] == [0] * 4
+
+
+def test_no_gradient_is_dropped_silently():
+    x = torch.ones(4, requires_grad=True)
+    total, product = wf.fuse(wf.sum, wf.product)(x)
+    assert torch.autograd.grad(total, x, retain_graph=True)[0].tolist() == [1] * 4
+    with pytest.raises(NotImplementedError, match="product has no gradient"):
+        product.backward()
+    with torch.autograd.forward_ad.dual_level(), pytest.raises(NotImplementedError, match="forward-mode"):
+        SUM_AND_ARGMAX(torch.autograd.forward_ad.make_dual(x.detach(), torch.ones(4)))
+    with pytest.raises(NotImplementedError, match="forward-mode"):
+        torch.func.jvp(SUM_AND_ARGMAX, (x.detach(),), (torch.ones(4),))
+
+
+def test_out_takes_part_in_autograd():
+    x = torch.ones(2, 3, requires_grad=True)
+    out = (torch.zeros(2), (torch.zeros(2), torch.zeros(2, dtype=torch.int64)))
+    saved = (out[0] * x[:, 0]).sum()
+    SUM_AND_ARGMAX(x.detach(), axis=1, out=out)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        saved.backward()
+    SUM_AND_ARGMAX(x, axis=1, out=out)
+    assert torch.autograd.grad(out[0].sum(), x)[0].tolist() == [[1] * 3] * 2
+
+
+def test_a_single_result_with_and_without_out(kind):
+    x = floats((6, 50))
+    out = kind.put(np.zeros(6, np.float32))
+    assert wf.sum(kind.put(x), axis=1, out=out) is out
+    assert out._version == 1
+    for result in (out, wf.sum(kind.put(x), axis=1)):
+        np.testing.assert_array_equal(kind.get(result), tree_sum(x.T), strict=True)
+
+
+def test_a_lazy_negation_is_applied():
+    assert SUM_AND_ARGMAX(torch.tensor([1j, 2j]).conj().imag)[0] == -3
+
+
+def test_an_index_may_be_of_another_kind():
+    x = floats(8)
+    result = wf.reduce_by_index(np.array(LABELS), torch.from_numpy(x), SUM_AND_ARGMAX, size=3)
+    assert_same(kinds.make("torch_cpu"), result, by_label(np.array(LABELS), x, range(3)))
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_whole_graph_is_traced(kind, shape):
+    def function(x):
+        return SHAPES[shape](x * 2, wf.fuse(wf.sum, wf.argmax))
+
+    torch.compiler.reset()
+    x = kind.put(floats((8, 3)))
+    compiled = torch.compile(function, fullgraph=True, backend="aot_eager")
+    assert torch.equal(gradient_of(compiled, x), gradient_of(function, x))
+
+
+def test_inductor_with_sizes_that_change(kind):
+    def function(index, x):
+        total, (top, _) = wf.reduce_by_index(index, x * 2, SUM_AND_ARGMAX, size=x.shape[0] // 2)
+        return SUM_AND_ARGMAX(total, axis=0)[0], top
+
+    compiled = torch.compile(function, fullgraph=True, dynamic=True)
+    for n in (8, 12):
+        index, x = kind.put(np.arange(n) % (n // 2)), kind.put(floats((n, 3)))
+        assert all(map(torch.equal, compiled(index, x), function(index, x)))
+
+
+def test_the_example_trains_to_the_same_bits(kind, capsys):
+    example = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "graph_network.py"))
+    example["main"](kind.device, steps=5)
+    assert "the same bits" in capsys.readouterr().out
+
+
+def test_the_current_stream_is_used(gpu):
+    x = torch.zeros(2**20, device="cuda")
+    SUM_AND_ARGMAX(x)
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        torch.cuda._sleep(10**8)
+        assert SUM_AND_ARGMAX(x.fill_(1))[0].item() == 2**20
+
+
+def test_scratch_comes_from_pytorch(gpu):
+    x, index = torch.ones(2**22, device="cuda"), torch.zeros(2**22, dtype=torch.int64, device="cuda")
+    before = torch.cuda.memory_allocated()
+    torch.cuda.reset_peak_memory_stats()
+    wf.reduce_by_index(index, x, SUM_AND_ARGMAX, size=1000)
+    assert torch.cuda.max_memory_allocated() > before + x.nbytes
+    assert torch.cuda.memory_allocated() == before
+
+
+def test_a_capture_replays_and_keeps_its_faults(gpu):
+    x, labels = floats(400_000), np.arange(400_000) % 7
+    values, index = gpu.put(np.zeros_like(x)), gpu.put(labels)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        result = wf.reduce_by_index(index, values, SUM_AND_ARGMAX, size=7)
+        whole, _ = SUM_AND_ARGMAX(values)
+        with pytest.raises(ValueError, match="cannot be captured: pass size"):
+            wf.group_by(index, values, SUM_AND_ARGMAX)
+    values.copy_(gpu.put(x))
+    graph.replay()
+    assert_same(gpu, result, by_label(labels, x, range(7)))
+    assert whole == SUM_AND_ARGMAX(values)[0]
+    index[5] = 7
+    graph.replay()
+    with pytest.raises(ValueError, match="an index is negative"):
+        wf.check()
+
+
+def test_devices_must_agree(gpu):
+    with pytest.raises(ValueError, match="on the CPU and GPU 0"):
+        wf.reduce_by_index(torch.tensor([0]), torch.ones(1, device="cuda"), wf.sum, size=1)
