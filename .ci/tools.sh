@@ -51,3 +51,11 @@ need_newest_cccl() {
     fail "could not install $package"
   echo "$package" >"$prefix/.packages"
 }
+
+# conda-forge has a PyTorch without CUDA's gigabytes, but its JAX cannot be installed beside that.
+need_python_frameworks() {
+  local prefix=$tool_cache/python-frameworks
+  install_packages python-frameworks python=3.13 pytorch-cpu=2.14 hatchling hypothesis pip pytest pytest-xdist
+  test_python=$prefix/bin/python
+  "$test_python" -m pip install --quiet --root-user-action=ignore jax==0.11.2 || fail "could not install JAX"
+}
