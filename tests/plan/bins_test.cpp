@@ -70,6 +70,7 @@ TEST(BucketsPlan, TheGpuChoosesWhereBothWaysAreAffordable) {
   EXPECT_EQ(plan::way_to_bins(large, exact_floats, 1 << 26, 1 << 16), plan::way::either);
   EXPECT_EQ(plan::way_to_bins(large, exact_floats, 1 << 30, 1 << 16), plan::way::scatter);
   EXPECT_EQ(plan::way_to_bins(large, exact_floats, 1 << 26, 1 << 24), plan::way::buckets);
+  EXPECT_EQ(plan::way_to_bins(small, exact_floats, 1 << 26, 1 << 24), plan::way::scatter) << "no room for a tile";
   EXPECT_EQ(plan::way_to_bins(large, counts, 1 << 26, 1 << 24), plan::way::either);
 }
 

@@ -152,6 +152,7 @@ class row {
   void expect_lists() const {
     const std::vector<std::pair<std::int64_t, std::int64_t>> bounds{{3, 40}, {1, n()}, {n() - 1, n()}, {50, 4321}};
     std::vector<wf::iterator_range<Item*>> ranges;
+    ranges.reserve(bounds.size());
     for (const auto& [begin, end] : bounds) ranges.push_back(wf::range(in_.begin() + begin, end - begin));
     const device_array<result> out(static_cast<std::int64_t>(ranges.size()));
     wf::device::reduce_each(ranges, out, reducer_);
@@ -246,7 +247,8 @@ void expect_everywhere(const std::vector<Item>& items, const Reducer& reducer, b
   tried.expect_lines(length / 41 / 7, 41, 7);
   // `reduce_each` gives each block to the code of a whole input, so on a GPU one size of item stands for all.
   if constexpr (on_simulator || sizeof(Item) == 2) tried.expect_lists();
-#ifdef WARPFOLD_SIMULATOR  // These are a dozen more kernels, or a sort, for each reducer, which nvcc takes too long over.
+#ifdef WARPFOLD_SIMULATOR  // These are a dozen more kernels, or a sort, for each reducer, which nvcc takes too long
+                           // over.
   for (const std::int64_t width : {3, 8, 13}) tried.expect_rows(width);
   tried.expect_bins();
 #endif

@@ -26,6 +26,11 @@ WARPFOLD_HOST_DEVICE constexpr T ceil_div(T n, T divisor) {
   return n / divisor + (n % divisor != 0 ? 1 : 0);
 }
 
+template <class T>
+WARPFOLD_HOST_DEVICE constexpr T round_up(T n, T unit) {
+  return ceil_div(n, unit) * unit;
+}
+
 WARPFOLD_HOST_DEVICE constexpr std::int64_t pow2(int exponent) { return std::int64_t{1} << exponent; }
 
 /// How many times `2^shift` it takes to cover `n`.

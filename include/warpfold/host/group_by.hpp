@@ -29,7 +29,10 @@ std::int64_t group_by(const Keys& keys, const Values& values, OutKeys&& out_keys
     const keys_by_position<side::host, decltype(key_range.first)> by_position{key_range.first};
     std::vector<std::int64_t> order(static_cast<std::size_t>(key_range.length));
     std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(), [&](auto a, auto b) { return by_position.compare(a, b) < 0; });
+    std::sort(order.begin(), order.end(), [&](auto a, auto b) {
+      const int sign = by_position.compare(a, b);
+      return sign != 0 ? sign < 0 : a < b;
+    });
     const std::int64_t groups =
         reduce_runs(view_of(order), view_of(order), keys_from<side::host>(by_position, key_room, {}), value_room,
                     fetched(value_range.first, reducer), by_position);

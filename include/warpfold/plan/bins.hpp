@@ -21,8 +21,6 @@ struct bin_types {
   std::int64_t block_items;
 };
 
-inline std::int64_t rounded_up(std::int64_t x, std::int64_t step) { return detail::ceil_div(x, step) * step; }
-
 /// The shared memory that a block's slots may take.
 inline std::int64_t slot_room(const machine& gpu) {
   return detail::smaller(gpu.block_shared_bytes - gpu::tuning::spare_shared_bytes, gpu::tuning::max_slot_bytes);
@@ -31,7 +29,8 @@ inline std::int64_t slot_room(const machine& gpu) {
 /// An even share of `n` items for each of `blocks`, or for a multiple of that if it would be too long.
 inline std::int64_t block_share(const bin_types& types, std::int64_t n, std::int64_t blocks) {
   const std::int64_t rounds = detail::ceil_div(n + 1, blocks * gpu::tuning::max_block_share);
-  return detail::larger(types.block_items, rounded_up(detail::ceil_div(n, blocks * rounds), gpu::tuning::share_step));
+  return detail::larger(types.block_items,
+                        detail::round_up<std::int64_t>(detail::ceil_div(n, blocks * rounds), gpu::tuning::share_step));
 }
 
 struct scatter_plan {
@@ -52,7 +51,7 @@ inline scatter_plan plan_scatter(const machine& gpu, const bin_types& types, std
   scatter_plan plan{};
   plan.share = block_share(types, n, gpu.multiprocessors);
   plan.blocks = ceil_div(n, plan.share);
-  plan.capacity = rounded_up(larger<std::int64_t>(bins, 1), tuning::bin_step);
+  plan.capacity = detail::round_up<std::int64_t>(larger<std::int64_t>(bins, 1), tuning::bin_step);
 
   // Each slot must be cleared and flushed, so a block with few items gets few.
   const std::int64_t room = slot_room(gpu);
@@ -64,7 +63,7 @@ inline scatter_plan plan_scatter(const machine& gpu, const bin_types& types, std
   } else {
     const std::int64_t most = smaller(smaller(room, tuning::max_copies_bytes) / types.shared_bytes, worthwhile);
     while (plan.copies < 32 && plan.copies * bins * 2 <= most) plan.copies *= 2;
-    plan.slots = rounded_up(bins * plan.copies, 4);
+    plan.slots = detail::round_up<std::int64_t>(bins * plan.copies, 4);
   }
   plan.shared_bytes = plan.slots * (types.shared_bytes + (plan.is_cache ? 4 : 0));
   return plan;
@@ -105,6 +104,7 @@ inline way way_to_bins(const machine& gpu, const bin_types& types, std::int64_t 
   using namespace detail;
   namespace tuning = gpu::tuning;
   if (n == 0 || bins == 0 || (types.uses_index && n > pow2(32))) return way::scatter;
+  if (gpu.block_shared_bytes < tuning::partition_shared_bytes) return way::scatter;
   if (pow2(plan_buckets(gpu, types, n, bins).fan_log2) > tuning::partition_threads) return way::scatter;
   const bool is_worth_a_sample = n >= tuning::min_sampled_items;
   if (bins * types.busy_bytes > tuning::max_busy_bytes(gpu.l2_bytes)) {

@@ -82,6 +82,7 @@ using detail::divisor;
 using detail::floor_log2;
 using detail::line_tiling;
 using detail::pow2;
+using detail::round_up;
 using detail::sector_bytes;
 using detail::strip_kind;
 using detail::tile_layout;
@@ -91,8 +92,6 @@ namespace tuning = gpu::tuning;
 
 /// A tile starts anywhere in its first cache line, and is copied and read up to the end of its last word.
 inline constexpr int margin_bytes = cache_line_bytes + word_bytes;
-
-inline int round_up(int n, int unit) { return ceil_div(n, unit) * unit; }
 
 /// A count that does not fit makes too many blocks, which the launch refuses.
 inline divisor count_of_sets(std::int64_t count) { return divisor(at_most(count, INT32_MAX)); }

@@ -70,6 +70,8 @@ inline constexpr int items_a_repeat = 4;
 inline constexpr int partition_threads = tiny ? 64 : 512;
 inline constexpr int partition_blocks = 2;
 inline constexpr int partition_pack_items = 4;
+/// With its counters. A GPU whose blocks have less shared memory, such as sm_75, does without buckets.
+inline constexpr int partition_shared_bytes = (128 + 16) * partition_threads;
 WARPFOLD_HOST_DEVICE constexpr int partition_items(std::size_t item_bytes) {
   int items = tiny ? 2 : 16;
   while (items > 1 && items * item_bytes > (item_bytes <= 8 ? 128 : 100)) items /= 2;

@@ -175,8 +175,7 @@ cudaError_t cub_segments(const Room& room, const In& in, const Out& out, std::in
       const auto room_for_results = range(detail::unwrap(out), segments);
       const auto results = gpu_output(room_for_results, "output", ctx.stream());
       require_apart(results, items);
-      launches.enqueue(fold, items.first, multiples{width}, results.first,
-                       ctx.faults(), scratch, ctx.stream());
+      launches.enqueue(fold, items.first, multiples{width}, results.first, ctx.faults(), scratch, ctx.stream());
     });
   });
 }
