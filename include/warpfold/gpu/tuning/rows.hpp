@@ -54,9 +54,13 @@ struct row_registers {
 
 /// The warps that should share a multiprocessor, which sets their registers: the most that do not spill.
 WARPFOLD_HOST_DEVICE constexpr int row_warps(const row_registers& held) {
-  const std::size_t bytes = held.batch_bytes + 2 * held.acc_bytes + 8 * (held.loads_a_row - 1) +
-                            2 * (held.location_bytes - 8) + (held.joins_structs ? 32 : 0) + (held.can_fail ? 64 : 0);
-  return held.acc_bytes > 128 ? 8 : (bytes > 192 ? 16 : (bytes > 160 ? 24 : (bytes > 80 ? 32 : 40)));
+  const std::size_t data = held.batch_bytes + 2 * held.acc_bytes + held.location_bytes * (held.loads_a_row - 1);
+  if (held.acc_bytes > 128) return 8;
+  if (data > 192) return 16;
+  // The registers of 24 warps leave room for these.
+  const std::size_t all =
+      data + 2 * (held.location_bytes - 8) + (held.joins_structs ? 32 : 0) + (held.can_fail ? 64 : 0);
+  return all > 160 ? 24 : (all > 80 ? 32 : 40);
 }
 
 /// The levels of a lane's stack of subtrees that lie in shared memory. More would leave the L1 cache too little room
