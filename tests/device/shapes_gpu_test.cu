@@ -118,6 +118,16 @@ TEST(ReduceAxis, TakesAnAccessorAndMoreThan32BitsOfItems) {
   EXPECT_EQ(out.to_host(), (std::vector{2 * beyond_32_bits - 2, 2 * beyond_32_bits - 1}));
 }
 
+TEST(ReduceAxis, TakesAStridedViewOfAThrustVector) {
+  const thrust::device_vector<std::int64_t> x{1, 2, 3, 4, 5, 6};
+  const device_array<std::int64_t> out(2);
+  wf::device::reduce_axis(wf::strided(x.begin(), {2, 3}, {3, 1}), 1, out, wf::max{});
+  EXPECT_EQ(out.to_host(), (std::vector<std::int64_t>{3, 6}));
+  using ints = cuda::std::array<int, 2>;
+  wf::device::reduce_axis(wf::strided(x.data() + 3, ints{2, 2}, ints{-3, 1}), 1, out, wf::max{});
+  EXPECT_EQ(out.to_host(), (std::vector<std::int64_t>{5, 2}));
+}
+
 /// The three shapes, each cutting `x` into 100 equal parts, from Thrust's vectors and with device lambdas.
 struct three_shapes {
   static constexpr int parts = 100;

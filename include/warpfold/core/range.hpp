@@ -96,7 +96,8 @@ WARPFOLD_HOST_DEVICE auto begin_of(Range& range) {
   static_assert(!has_device_length<Range>,
                 "warpfold: only device::reduce_into takes a range whose length is on the device: pass range(first, n)");
   static_assert(is_range<Range> || has_device_length<Range>,
-                "warpfold: expected a range with begin() and size(), such as range(pointer, n)");
+                "warpfold: expected a range with begin() and size(), such as range(pointer, n). An mdspan goes to "
+                "reduce_axes, or as rows to reduce_segments or reduce_by_index");
   if constexpr (has_device_length<Range>) {
     return range.first;  // So that no further error follows.
   } else if constexpr (compiles<data_t, Range>) {

@@ -6,6 +6,7 @@
 #include <warpfold/core/config.hpp>
 #include <warpfold/core/require.hpp>
 #include <warpfold/core/std.hpp>
+#include <warpfold/core/unwrap.hpp>
 
 namespace warpfold {
 
@@ -56,11 +57,11 @@ struct layout_any_stride {
 template <class T, std::size_t Rank>
 using strided_view = cuda::std::mdspan<T, cuda::std::dextents<std::int64_t, Rank>, layout_any_stride>;
 
-/// The view whose item (i, j, ...) is `first[i * strides[0] + j * strides[1] + ...]`. A stride of 0 broadcasts, and a
-/// negative one reverses.
+namespace detail {
+
 template <class T, std::size_t Rank>
-WARPFOLD_HOST_DEVICE strided_view<T, Rank> strided(T* first, const cuda::std::array<std::int64_t, Rank>& extents,
-                                                   const cuda::std::array<std::int64_t, Rank>& strides) {
+WARPFOLD_HOST_DEVICE strided_view<T, Rank> strided_from(T* first, const cuda::std::array<std::int64_t, Rank>& extents,
+                                                        const cuda::std::array<std::int64_t, Rank>& strides) {
   // An mdspan's offsets cannot be negative, so its handle is the lowest address.
   std::int64_t origin = 0;
   bool is_empty = false;
@@ -74,10 +75,28 @@ WARPFOLD_HOST_DEVICE strided_view<T, Rank> strided(T* first, const cuda::std::ar
   return view(first - origin, typename view::mapping_type{typename view::extents_type(extents), strides, origin});
 }
 
+}  // namespace detail
+
+/// The view whose item (i, j, ...) is `first[i * strides[0] + j * strides[1] + ...]`. A stride of 0 broadcasts, and a
+/// negative one reverses. `first` is a pointer or a contiguous iterator, such as Thrust's.
+template <class Iterator, class Extent, class Stride, std::size_t Rank>
+WARPFOLD_HOST_DEVICE auto strided(Iterator first, const cuda::std::array<Extent, Rank>& extents,
+                                  const cuda::std::array<Stride, Rank>& strides) {
+  auto pointer = detail::unwrap(first);
+  static_assert(std::is_pointer_v<decltype(pointer)>, "warpfold: strided needs a pointer, or a vector's begin()");
+  cuda::std::array<std::int64_t, Rank> wide_extents{};
+  cuda::std::array<std::int64_t, Rank> wide_strides{};
+  for (std::size_t axis = 0; axis != Rank; ++axis) {
+    wide_extents[axis] = static_cast<std::int64_t>(extents[axis]);
+    wide_strides[axis] = static_cast<std::int64_t>(strides[axis]);
+  }
+  return detail::strided_from(pointer, wide_extents, wide_strides);
+}
+
 /// The same from two lists in braces.
-template <class T, std::size_t Rank>
-WARPFOLD_HOST_DEVICE strided_view<T, Rank> strided(T* first, const std::int64_t (&extents)[Rank],
-                                                   const std::int64_t (&strides)[Rank]) {
+template <class Iterator, std::size_t Rank>
+WARPFOLD_HOST_DEVICE auto strided(Iterator first, const std::int64_t (&extents)[Rank],
+                                  const std::int64_t (&strides)[Rank]) {
   return strided(first, cuda::std::to_array(extents), cuda::std::to_array(strides));
 }
 
