@@ -1,7 +1,7 @@
 """Trains a small graph network twice, and gets the same bits both times.
 
 Message passing sums over each node's edges twice: forwards to gather the messages, and backwards to gather the
-gradients of the nodes that sent them. PyTorch does both with float atomics, whose order changes from run to run.
+gradients of the nodes that sent them. `index_add_` would use float atomics, whose order changes from run to run.
 """
 
 from typing import Any

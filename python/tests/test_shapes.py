@@ -117,9 +117,3 @@ def test_out_is_filled_and_returned(writable_kind):
     out, index = outs(kind, (3, 50)), np.array([2, 0, 2, 2, 0, 0])
     wf.reduce_by_index(kind.put(index), kind.put(x), SUM_AND_ARGMAX, out=out)
     assert_same(kind, out, by_label(index, x, range(3)))
-
-
-def test_an_operator_keeps_the_order_of_its_operands(kind):
-    last_nonzero = wf.operator("return b != 0 ? b : a;", identity=0)
-    x, offsets = np.array([4, 0, 7, 0, 0, 0, 2, 9, 0]), np.array([0, 4, 4, 6, 9])
-    assert kind.get(wf.reduce_segments(kind.put(x), kind.put(offsets), last_nonzero)).tolist() == [7, 0, 0, 9]

@@ -1,6 +1,8 @@
 """Gradients, torch.compile, streams and graphs."""
 
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import kinds
@@ -79,6 +81,33 @@ def test_ties_share_and_empty_groups_take_nothing():
     assert [row[1] for row in norm] == [0] * 4
 
 
+@pytest.mark.parametrize("is_compiled", [False, True])
+def test_the_items_and_result_of_a_sum_may_be_changed_in_place(is_compiled):
+    def function(x):
+        items = x * 2
+        result = wf.reduce_by_index(ints(LABELS, x), items, wf.sum, size=3)
+        items.zero_()
+        return result.mul_(ints([[1], [2], [3]], x))
+
+    x = torch.ones(8, 3, requires_grad=True)
+    (torch.compile(function, fullgraph=True, backend="aot_eager") if is_compiled else function)(x).sum().backward()
+    assert x.grad[:, 0].tolist() == [2 * (label + 1) for label in LABELS]
+
+
+def test_float_keys_with_nan_have_the_gradients_of_their_groups():
+    keys, x = torch.tensor([torch.nan, 0.0, -torch.nan, -0.0, 5.0, 0.0]), torch.ones(6, requires_grad=True)
+    _, means = wf.group_by(keys, x, wf.mean)
+    (means * torch.tensor([3, 7, 10])).sum().backward()
+    assert x.grad.tolist() == [5, 1, 5, 1, 7, 1]
+
+
+def test_narrow_floats():
+    x = torch.tensor([1.5] * 999 + [448])
+    for dtype in (torch.bfloat16, torch.float8_e4m3fn):
+        total, top = wf.fuse(wf.sum, wf.max)(x.to(dtype))
+        assert (total.dtype, total.item(), top.dtype, top.item()) == (torch.float32, 1946.5, dtype, 448)
+
+
 def test_no_gradient_is_dropped_silently():
     x = torch.ones(4, requires_grad=True)
     total, product = wf.fuse(wf.sum, wf.product)(x)
@@ -130,6 +159,15 @@ def test_a_whole_graph_is_traced(kind, shape):
     x = kind.put(floats((8, 3)))
     compiled = torch.compile(function, fullgraph=True, backend="aot_eager")
     assert torch.equal(gradient_of(compiled, x), gradient_of(function, x))
+
+
+def test_the_first_call_may_be_traced_with_pytorch_imported_last():
+    program = """
+import warpfold, torch
+compiled = torch.compile(lambda x: warpfold.sum(x, axis=1), fullgraph=True, backend="eager")
+print([call(torch.ones(1, 3)).item() for call in (compiled, warpfold.sum, compiled)])
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[3.0, 3.0, 3.0]\n"
 
 
 def test_inductor_with_sizes_that_change(kind):

@@ -39,6 +39,6 @@ __all__ = [
     "reduce_by_key", "reduce_each", "reduce_segments", "sum",
 ]  # fmt: skip
 
-# If PyTorch is loaded, its operator is registered now: torch.compile would else trace the first call twice.
+# If PyTorch is loaded, its operator is registered now: an exported program may need it before any call does.
 if "torch" in sys.modules:
     _framework_of(sys.modules["torch"].empty(0, device="meta"))

@@ -1,27 +1,28 @@
 """One module for each kind of array. None is imported before its framework is in use."""
 
 import sys
-from collections.abc import Callable
 from typing import Any
 
-from .base import Framework
+from .base import Framework, ShortCut
 
 _by_type: dict[type, Framework] = {}
 
-# By the exact type of `x`, a quicker way for `reduce` with one array of results. It takes `x`, the reducer's text,
-# `axis`, `keepdims`, `out` and `validate`, and returns None where it does not apply.
-SHORT_CUTS: dict[type, Callable[..., Any]] = {}
+# By the exact type of an array, what its framework's `short_cut_for` gave.
+SHORT_CUTS: dict[type, ShortCut | None] = {}
 
 
 def register(kind: type, framework: Framework) -> None:
     _by_type[kind] = framework
+    SHORT_CUTS[kind] = framework.short_cut_for(kind)
 
 
 def framework_of(array: Any) -> Framework:
-    kind = type(array)
-    if kind not in _by_type:
-        _by_type[kind] = _find(array)
-    return _by_type[kind]
+    framework = _by_type.get(type(array))
+    if framework is None:
+        framework = _find(array)
+        if not framework.is_being_compiled():  # torch.compile cannot follow a change to these tables.
+            register(type(array), framework)
+    return framework
 
 
 def _is_from(array: Any, module: str, name: str) -> bool:

@@ -1,12 +1,16 @@
 """What the calls need of a framework."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from .._requests import Request
 
 if TYPE_CHECKING:
     from .._jobs import Job
+
+# A quicker way for `reduce` with one array of results. It takes `x`, the reducer's text, `axis`, `keepdims`, `out` and
+# `validate`, and returns None where it does not apply.
+ShortCut = Callable[[Any, str, Any, bool, Any, bool], Any]
 
 
 class Framework:
@@ -21,6 +25,13 @@ class Framework:
     def run(self, request: Request, inputs: Sequence[Any], out: Sequence[Any], validate: bool) -> Sequence[Any]:
         """An array for each of the job's outputs. `out` has them, or is empty."""
         raise NotImplementedError
+
+    def short_cut_for(self, kind: type) -> ShortCut | None:
+        return None
+
+    def is_being_compiled(self) -> bool:
+        """Whether the package's own Python is being traced."""
+        return False
 
 
 def require_dlpack(array: Any) -> Any:

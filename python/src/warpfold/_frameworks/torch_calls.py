@@ -9,8 +9,7 @@ from torch.autograd import forward_ad
 
 from .._jobs import Job
 from .._requests import Request
-from . import SHORT_CUTS
-from .base import Framework
+from .base import Framework, ShortCut
 from .eager import Launch
 from .torch_operator import EagerCall, call_operator
 from .torch_tensors import TENSORS
@@ -60,15 +59,18 @@ def _short_cut(x: Any, reducer: str, axis: Any, keepdims: bool, out: Any, valida
     return out
 
 
-SHORT_CUTS.update(dict.fromkeys(_PLAIN_TYPES, _short_cut))
-
-
 class _Torch(Framework):
     def adopt(self, array: Any) -> Any:
         return array if isinstance(array, torch.Tensor) else TENSORS.adopt(array)
 
     def job_for(self, request: Request, inputs: Sequence[Any], out: Sequence[Any], target: str | None) -> Job:
         return TENSORS.job_for(request, inputs, out, target)
+
+    def short_cut_for(self, kind: type) -> ShortCut | None:
+        return _short_cut if kind in _PLAIN_TYPES else None
+
+    def is_being_compiled(self) -> bool:
+        return bool(_is_compiling())
 
     def run(self, request: Request, inputs: Sequence[Any], out: Sequence[Any], validate: bool) -> Sequence[Any]:
         if _is_watched() or not all(map(_is_plain, inputs)):

@@ -1,5 +1,6 @@
 """The gradient of each reducer. An item's gradient depends on its own group alone, as the result does."""
 
+import functools
 from collections.abc import Sequence
 
 import torch
@@ -8,6 +9,12 @@ from torch import Tensor
 from .._reducers import RECORDS, Reducer, parse
 from .._requests import KEYED, Request
 from .torch_groups import Groups, Lines, groups_of
+
+
+@functools.lru_cache(maxsize=1024)
+def reads_values(reducer: str) -> bool:
+    """Whether the gradient of the reducer with this text needs the items or the results, and not just their shapes."""
+    return any(leaf.name not in ("sum", "exact_sum", "mean", "count") for leaf in parse(reducer).leaves())
 
 
 def _shared_by_ties(groups: Groups, x: Tensor, result: Tensor, incoming: Tensor) -> Tensor:
@@ -73,5 +80,5 @@ def gradients(
     if request.call in KEYED and inputs[1].requires_grad and incoming[-1 if request.counts_groups else -2] is not None:
         raise NotImplementedError("warpfold: keys have no gradient: detach them")
     groups = groups_of(request, inputs, outputs[0])
-    values = _total(reducer, groups, inputs[0], outputs, incoming) if inputs[0].requires_grad else None
+    values = _total(reducer, groups, inputs[0], outputs, incoming)
     return [values, *[None] * (len(inputs) - 1)]

@@ -9,7 +9,7 @@ from .._dtypes import known
 from .._reducers import parse
 from .._requests import KEYED, Request, result_shape
 from .._result_types import result_types
-from .torch_gradients import gradients
+from .torch_gradients import gradients, reads_values
 from .torch_tensors import TENSORS, name_of
 
 _library = torch.library.Library("warpfold", "DEF")
@@ -48,14 +48,24 @@ def _fake(inputs: list[torch.Tensor], *arguments: Any) -> list[torch.Tensor]:
 
 
 def _remember(ctx: Any, request: Request, inputs: Sequence[torch.Tensor], outputs: Sequence[torch.Tensor]) -> None:
-    ctx.request = request
-    ctx.input_count = len(inputs)
+    """What the gradient does not read is not kept, and so may be freed or changed in place, as after `torch.sum`."""
+    tensors = [*inputs, *outputs]
+    ctx.request, ctx.input_count = request, len(inputs)
     ctx.set_materialize_grads(False)
-    ctx.save_for_backward(*inputs, *outputs)
+    if reads_values(request.reducer):
+        ctx.save_for_backward(*tensors)
+    else:
+        ctx.likes = [(each.shape, each.dtype, each.device) for each in tensors]
+        has_labels = request.call not in ("reduce", "reduce_each")
+        ctx.save_for_backward(*[each if has_labels and i == 1 else None for i, each in enumerate(tensors)])
+
+
+def _stand_in(shape: torch.Size, dtype: torch.dtype, device: torch.device) -> torch.Tensor:
+    return torch.empty((), dtype=dtype, device=device).expand(shape)
 
 
 def _gradients(ctx: Any, incoming: Sequence[torch.Tensor | None]) -> list[torch.Tensor | None]:
-    saved = ctx.saved_tensors
+    saved = [_stand_in(*ctx.likes[i]) if each is None else each for i, each in enumerate(ctx.saved_tensors)]
     return gradients(ctx.request, saved[: ctx.input_count], saved[ctx.input_count :], incoming)
 
 
