@@ -48,7 +48,7 @@ auto as_view(const array& from) {
     extents[d] = from.extents[d];
     strides[d] = from.strides[d];
   }
-  return strided<T, Rank>(static_cast<T*>(from.data), extents, strides);
+  return strided(static_cast<T*>(from.data), extents, strides);
 }
 
 /// The items in row-major order, for an array of up to `Rank` axes. A `Rank` of 0 says that they are contiguous.
