@@ -196,8 +196,7 @@ inline runs_plan plan_runs(const machine& gpu, const group_types& types, int max
   const auto windows = [&](int log2) { return n > pow2(log2) ? ceil_shift(n, log2) : 0; };
   const auto fits = [&](int log2) { return words + windows(log2) <= tuning::ticket_words; };
   // Chunks twice as long cost less than two launches do.
-  const bool is_one_launch =
-      types.acc_bytes <= static_cast<std::int64_t>(tuning::max_ticket_bytes) && fits(chunk_log2 + 1);
+  const bool is_one_launch = types.acc_bytes <= tuning::max_counted_bytes && fits(chunk_log2 + 1);
   if (is_one_launch && !fits(chunk_log2)) ++chunk_log2;
   return {warp_keys, tiles, smaller(tiles, resident), chunk_log2, windows(chunk_log2), words, is_one_launch};
 }

@@ -17,8 +17,8 @@ namespace warpfold::detail {
 template <class Fold, class Items>
 constexpr plan::group_types group_types_of(std::int64_t key_bytes = 0) {
   using shape = group_shape<Fold, Items>;
-  return {key_bytes + std::int64_t{gpu::item_bytes<Items>}, sizeof(acc_t<Fold>), shape::round_items, shape::warps,
-          shape::has_large_tiles};
+  return {key_bytes + std::int64_t{gpu::item_bytes<Items>}, sizeof(acc_t<Fold>), shape::round_items,
+          key_bytes > 0 ? shape::keyed_warps : shape::warps, shape::has_large_tiles};
 }
 
 inline namespace WARPFOLD_ABI {

@@ -50,6 +50,11 @@ WARPFOLD_HOST_DEVICE constexpr int group_warps(group_costs of, std::size_t full_
   return of.acc_bytes <= 8 && full_acc_bytes <= 16 ? 32 : (full_acc_bytes <= 64 ? 24 : (of.acc_bytes <= 64 ? 16 : 8));
 }
 
+/// The same by key, whose state takes more registers. Only costly folds gain more from 20 warps than they spill.
+WARPFOLD_HOST_DEVICE constexpr int keyed_group_warps(group_costs of, std::size_t full_acc_bytes) {
+  return is_roomy(of) && !of.is_costly ? 16 : group_warps(of, full_acc_bytes);
+}
+
 /// The tiles of long groups. With these accumulators, full ones and the rounds come to over 2,000 hot instructions.
 WARPFOLD_HOST_DEVICE constexpr tile_size group_tiles(group_costs of) {
   return of.acc_bytes > (of.item_bytes <= 2 ? 4 : 8) ? tile_size::compact : tile_size::full;
@@ -61,9 +66,7 @@ WARPFOLD_HOST_DEVICE constexpr bool has_long_packs(group_costs of) {
 }
 
 /// Whether long groups take the ordered tiles even if their fold is order-free. By key, that measures 8% faster.
-WARPFOLD_HOST_DEVICE constexpr bool keeps_order(group_costs of) {
-  return of.item_bytes >= 4 && of.acc_bytes <= detail::smaller<std::size_t>(of.item_bytes, 8);
-}
+WARPFOLD_HOST_DEVICE constexpr bool keeps_order(group_costs of) { return of.item_bytes == 4 && of.acc_bytes <= 4; }
 
 /// Whether a tile of segments is worth twice the items, so that fewer rounds at its end are half empty.
 WARPFOLD_HOST_DEVICE constexpr bool has_large_tiles(group_costs of) { return is_roomy(of) && of.is_costly; }
@@ -178,6 +181,8 @@ WARPFOLD_HOST_DEVICE constexpr int run_blocks(int resident_warps) {
   return detail::larger(
       (resident_warps < run_resident_warps ? resident_warps : run_resident_warps) / (run_warps(resident_warps) + 1), 1);
 }
+/// By key, a warp joins the partials of accumulators up to this size. The code for wider ones makes the kernel spill.
+inline constexpr int max_counted_bytes = 8;
 /// Whether a warp with this many runs prefetches its next keys. The values of long runs keep memory busy as it is.
 WARPFOLD_HOST_DEVICE constexpr bool fetches_next_keys(std::size_t value_bytes, int runs) {
   return value_bytes <= 1 || runs >= 4;

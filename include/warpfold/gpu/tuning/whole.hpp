@@ -23,6 +23,12 @@ WARPFOLD_HOST_DEVICE constexpr std::size_t unrolled_join_bytes(tile_size size) {
   return size == tile_size::compact ? 8 : 64;
 }
 
+/// Whether a tile is of those that the loops over runs and segments take. What saves registers there costs some
+/// elsewhere.
+WARPFOLD_HOST_DEVICE constexpr bool may_be_in_a_loop(tile_size size, std::size_t acc_bytes) {
+  return size == tile_size::compact || (size == tile_size::full && acc_bytes <= 8);
+}
+
 /// Eight 16-byte loads a lane.
 inline constexpr int max_rows = 8;
 

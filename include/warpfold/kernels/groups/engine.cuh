@@ -199,6 +199,7 @@ struct group_shape {
   static constexpr bool has_long_packs = gpu::tuning::has_long_packs(costs) && !quick_t<Fold>::order_free;
   static constexpr bool keeps_order = gpu::tuning::keeps_order(costs) && !quick_t<Fold>::has_add;
   static constexpr int warps = gpu::tuning::group_warps(costs, sizeof(acc_t<Fold>));
+  static constexpr int keyed_warps = gpu::tuning::keyed_group_warps(costs, sizeof(acc_t<Fold>));
   static constexpr bool has_large_tiles = gpu::tuning::has_large_tiles(costs);
 };
 

@@ -131,9 +131,10 @@ __device__ void join_if_last(const Fold& fold, const Out& out, std::int64_t resu
   __syncwarp();  // Hands what lane 0 acquired to the other lanes.
   const acc_t<Fold>* partials = scratch.partials + 2 * window;
   const acc_t<Fold> total = reduce_plainly<tile_size::compact>(joining_fold<Fold>{fold}, partials, counter >> 16, 0);
-  if (gpu::lane() != 0) return;
-  scratch.counters[window] = 0;
-  store<side::in_kernel>(out, result, result_from(fold, total));
+  if (gpu::lane() == 0) {
+    scratch.counters[window] = 0;
+    store<side::in_kernel>(out, result, result_from(fold, total));
+  }
 }
 
 /// The groups of partials that start in up to 32 windows, as a list for `reduce_short_groups`.

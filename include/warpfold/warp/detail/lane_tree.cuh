@@ -47,7 +47,7 @@ __device__ void join_from_above(const Fold& fold, acc_t<Fold>& mine, const Group
   // What comes from beyond the group is undefined, so it stays raw words until it is known to be an accumulator.
   const auto right = group.from_above(from_bytes<gpu::words<acc_t<Fold>>>(mine), stride);
   // Only a subtree's first lane joins, so the operator never sees a lane without an item.
-  if ((group.rank & (2 * stride - 1)) == 0 && stride < count - group.rank)
+  if ((group.rank & (2 * stride - 1)) == 0 && group.rank + stride < count)
     overwrite(mine, fold(mine, from_bytes<acc_t<Fold>>(right)));
 }
 

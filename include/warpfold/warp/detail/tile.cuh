@@ -26,6 +26,7 @@ struct tile_shape {
   static constexpr int items = rows * row_items;
   /// Whether whole tiles and single rows get code of their own, without the guards of the general case.
   static constexpr bool is_specialised = Size == tile_size::full && rows >= gpu::tuning::specialised_rows;
+  static constexpr bool in_loop = gpu::tuning::may_be_in_a_loop(Size, sizeof(acc_t<Fold>));
   using pack = gpu::pack<Items, pack_items>;
 };
 
@@ -35,16 +36,19 @@ __device__ acc_t<Fold> reduce_pack(const Fold& fold, const Pack& pack, std::int6
   return full_tree<N>(fold, [&](int i) { return fold.lift(pack[i], index + i); });
 }
 
-/// Whether this lane's pack of `row` is among the first `packs`. With the lane on the other side, the compiler would
-/// keep a register for each row's sum throughout a kernel's loop.
-__device__ inline bool has_pack(int row, int packs) { return row * gpu::warp_size < packs - gpu::lane(); }
+/// Whether this lane's pack of `row` is among the first `packs`. In a loop, the compiler keeps each row's sum in a
+/// register throughout, or else their one difference.
+template <bool InLoop>
+__device__ bool has_pack(int row, int packs) {
+  return InLoop ? row * gpu::warp_size < packs - gpu::lane() : row * gpu::warp_size + gpu::lane() < packs;
+}
 
 /// `load_rows`, pack by pack. `mine` is the lane's pack of the first row.
-template <int PackItems, bool Aligned, class Pack, int Rows, class Items>
+template <int PackItems, bool Aligned, bool InLoop, class Pack, int Rows, class Items>
 __device__ void load_each_row(Pack (&loaded)[Rows], const Items& mine, int packs) {
   WARPFOLD_UNROLL
   for (int row = 0; row < Rows; ++row) {
-    if (!has_pack(row, packs)) continue;
+    if (!has_pack<InLoop>(row, packs)) continue;
     loaded[row].template load<Aligned>(mine, row * gpu::warp_size * PackItems);
   }
 }
@@ -59,7 +63,7 @@ __device__ void load_shifted_rows(Pack (&loaded)[Rows], const Items& items, cons
   for (int row = 0; row < Rows; ++row) {
     const int pack = row * gpu::warp_size + lane;
     loaded[row].from.remember(items);
-    if (has_pack(row, packs)) loaded[row].load_words(mine, row * gpu::warp_size * PackItems, pack > 0);
+    if (pack < packs) loaded[row].load_words(mine, row * gpu::warp_size * PackItems, pack > 0);
   }
   if (lane == 0) loaded[0].words[0] = ends;
   WARPFOLD_UNROLL
@@ -72,18 +76,18 @@ __device__ void load_shifted_rows(Pack (&loaded)[Rows], const Items& items, cons
 
 /// Loads the first `packs` packs from `items`. Lane `l` gets pack `32 * row + l` in `loaded[row]`. All 32 lanes call,
 /// and all loads are issued before any is used.
-template <int PackItems, bool KnownAligned = false, class Pack, int Rows, class Items>
+template <int PackItems, bool InLoop = false, bool KnownAligned = false, class Pack, int Rows, class Items>
 __device__ void load_rows(Pack (&loaded)[Rows], const Items& items, int packs) {
   const int lane = gpu::lane();
   const Items mine = items + (lane < packs ? lane * PackItems : 0);
   if (KnownAligned || Pack::is_aligned(items)) {
-    load_each_row<PackItems, true>(loaded, mine, packs);
+    load_each_row<PackItems, true, InLoop>(loaded, mine, packs);
   } else if constexpr (Pack::is_shifted) {
     load_shifted_rows<PackItems>(loaded, items, mine, packs);
   } else {
-    load_each_row<PackItems, false>(loaded, mine, packs);
+    load_each_row<PackItems, false, InLoop>(loaded, mine, packs);
     // Orders nothing. Without it the compiler may interleave both kinds of load, and each row then waits for the last.
-    __syncwarp();
+    if constexpr (InLoop) __syncwarp();
   }
 }
 
@@ -138,7 +142,7 @@ __device__ acc_t<Fold> reduce_tile(const Fold& fold, const Items& items, int cou
   const int loose = IsFull ? 0 : count & (shape::pack_items - 1);
 
   typename shape::pack loaded[Rows];
-  load_rows<shape::pack_items>(loaded, items, packs);
+  load_rows<shape::pack_items, shape::in_loop>(loaded, items, packs);
 
   // Items that fill no pack are reduced one a lane, and then stand in for the pack after the last.
   cell<acc_t<Fold>> stand_in;
@@ -154,7 +158,7 @@ __device__ acc_t<Fold> reduce_tile(const Fold& fold, const Items& items, int cou
   for (int row = 0; row < Rows; ++row) {
     const int pack = row * gpu::warp_size + lane;
     held[row] = stand_in;
-    if (has_pack(row, packs))
+    if (has_pack<shape::in_loop>(row, packs))
       held[row] = reduce_pack<shape::pack_items>(fold, loaded[row], index + pack * shape::pack_items);
   }
   const int filled = packs + (loose != 0 ? 1 : 0);

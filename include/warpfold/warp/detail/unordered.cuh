@@ -17,11 +17,11 @@ namespace warpfold::detail {
 template <class Shape, class Items, class Taker>
 __device__ void deal_tile(const Items& items, int packs, std::int64_t index, Taker& taker) {
   typename Shape::pack loaded[Shape::rows];
-  load_rows<Shape::pack_items, Shape::pack::can_skip_to_alignment>(loaded, items, packs);
+  load_rows<Shape::pack_items, Shape::in_loop, Shape::pack::can_skip_to_alignment>(loaded, items, packs);
   const std::int64_t lane_index = index + gpu::lane() * Shape::pack_items;
   WARPFOLD_UNROLL
   for (int row = 0; row < Shape::rows; ++row) {
-    if (!has_pack(row, packs)) break;
+    if (!has_pack<Shape::in_loop>(row, packs)) break;
     taker.template take<Shape::pack_items>(loaded[row], lane_index + row * Shape::row_items);
   }
 }
