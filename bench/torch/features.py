@@ -2,31 +2,16 @@
 
 import json
 import math
-import statistics
 from collections.abc import Callable, Iterator
 from functools import partial
 
 import torch
+from cold_timing import microseconds
 from torch import Tensor
 from torch.nn import functional
 
 TYPES = {"float": torch.float32, "bf16": torch.bfloat16}
 Row = tuple[str, Callable[[], Tensor]]
-
-
-def microseconds(call: Callable[[], Tensor], evictor: Tensor) -> float:
-    """The median of a few calls, each after the L2 cache has been filled with other data. Slow ones get fewer."""
-    start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-    call()
-    times: list[float] = []
-    while len(times) < 7 and sum(times) < 20e3:
-        evictor.sum()
-        start.record()
-        call()
-        end.record()
-        end.synchronize()
-        times.append(1e3 * start.elapsed_time(end))
-    return statistics.median(times)
 
 
 def cut(n: int, mean: int) -> Tensor:

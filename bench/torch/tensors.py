@@ -1,32 +1,17 @@
 """Times PyTorch on the rows of bench/tensors.cu, and prints a line of JSON for each."""
 
 import json
-import statistics
 from collections.abc import Callable, Iterator
 from functools import partial
 
 import torch
+from cold_timing import microseconds
 from torch import Tensor
 
 TYPES = {"float": torch.float32, "bf16": torch.bfloat16}
 IMAGES = ((256, 256, 56), (256, 1024, 14), (256, 2048, 7), (2048, 2048, 7))
 # A row's name, and the ways to do its work. The fastest counts.
 Row = tuple[str, list[Callable[[], object]]]
-
-
-def microseconds(call: Callable[[], object], evictor: Tensor) -> float:
-    """The median of a few calls, each after the L2 cache has been filled with other data."""
-    start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-    call()
-    times: list[float] = []
-    for _ in range(7):
-        evictor.sum()
-        start.record()
-        call()
-        end.record()
-        end.synchronize()
-        times.append(1e3 * start.elapsed_time(end))
-    return statistics.median(times)
 
 
 def statistics_of(x: Tensor) -> list[Callable[[], object]]:

@@ -4,7 +4,7 @@ import json
 from functools import partial
 
 import torch
-from features import microseconds
+from cold_timing import microseconds
 from torch import Tensor
 
 ITEMS = 2**26

@@ -1,6 +1,6 @@
 """Times the Python package beside eager PyTorch, torch.compile and deterministic mode, and prints a Markdown table.
 
-Usage: python_speed.py [part of a row's name]...
+Usage: speed.py [part of a row's name]...
 """
 
 import statistics
