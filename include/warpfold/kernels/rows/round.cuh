@@ -147,7 +147,12 @@ struct strip_reducer {
   template <int N>
   __device__ void reduce_batch(const quick_type& quick, const row_stretch& stretch, int at, cell<accs>& mine) const {
     const int count = stretch.count - at;
-    loaded_row loaded[N];
+    // Under -G, constructing arrays within arrays looks like recursion, and the stack goes unsized.
+    struct row_array {
+      loaded_row at[N];
+    };
+    cell<row_array> zeroed;
+    auto& loaded = zeroed.value.at;
     load(loaded, stretch.first + at, count, packs{});
     if (count <= 0 || columns.count == 0) return;
     const bool is_first = at == stretch.rank * batch;
