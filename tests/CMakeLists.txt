@@ -86,13 +86,15 @@ function(warpfold_add_gtest name label)
   set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "Running 0 tests")
 endfunction()
 
-# Over half of all compiling would go to programs that a machine without a GPU only skips. There they wait until this
-# target is asked for, as CI does.
+# Over half of all compiling would go to programs that a machine without a GPU only skips. There they are left out.
+# This target has those that have no build for the simulator, and CI asks for it.
 add_custom_target(warpfold_gpu_tests)
 
-# Registers the GoogleTest program `target`, which needs a GPU.
+# Registers the GoogleTest program `target`, which needs a GPU. ALSO_SIMULATED may follow.
 function(warpfold_add_gpu_test name target)
-  add_dependencies(warpfold_gpu_tests ${target})
+  if(NOT "ALSO_SIMULATED" IN_LIST ARGN)
+    add_dependencies(warpfold_gpu_tests ${target})
+  endif()
   if(WARPFOLD_TEST_GPU STREQUAL "AUTO" AND NOT CMAKE_CUDA_ARCHITECTURES_NATIVE MATCHES "^[0-9]")
     set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ON)
     warpfold_add_test(${name} gpu sh -c "echo 'SKIPPED: CMake found no GPU. The gpu preset builds it anyway' && exit 77")
@@ -112,8 +114,10 @@ if(WARPFOLD_TEST_GPU)
         warpfold_add_gtest(${test}.${tool} "gpu;compute-sanitizer;${tool}"
           "${COMPUTE_SANITIZER}" --tool ${tool} --error-exitcode 1 $<TARGET_FILE:${target}> ${test_filter})
       endforeach()
-    else()
+    elseif(source MATCHES "_gpu_test\\.cu$")
       warpfold_add_gpu_test(${test} ${target})
+    else()
+      warpfold_add_gpu_test(${test} ${target} ALSO_SIMULATED)
     endif()
     if(source MATCHES "/flush_to_zero_")
       target_compile_options(${target} PRIVATE -ftz=true)

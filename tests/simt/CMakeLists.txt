@@ -27,7 +27,10 @@ endfunction()
 list(FILTER kernel_tests EXCLUDE REGEX "_gpu_test\\.cu$|${nccl_tests}")
 set_source_files_properties(${kernel_tests} PROPERTIES LANGUAGE CXX) # In this directory only.
 foreach(source IN LISTS kernel_tests)
-  warpfold_add_simulator_test(sim "${source}" warpfold_simulator_main ${test_filter})
+  # Tiny tiles reach every path, and TSan is slow.
+  if(NOT (WARPFOLD_SANITIZER STREQUAL "thread" AND source IN_LIST tiny_tile_tests))
+    warpfold_add_simulator_test(sim "${source}" warpfold_simulator_main ${test_filter})
+  endif()
   if(source IN_LIST tiny_tile_tests)
     warpfold_add_simulator_test(tiny "${source}" warpfold_simulator_main ${test_filter})
     target_compile_definitions(${target} PRIVATE WARPFOLD_TINY_TILES)
