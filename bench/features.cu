@@ -15,6 +15,7 @@
 
 #include "support/buffer.cuh"
 #include "support/compare.hpp"
+#include "support/cuts.cuh"
 
 namespace {
 
@@ -62,19 +63,6 @@ struct draw {
 struct shuffled {
   std::int64_t n;
   __device__ int operator()(std::int64_t i) const { return static_cast<int>(i * 2654435761 % n); }
-};
-
-struct segment_of {
-  const int* offsets;
-  int segments;
-  __device__ int operator()(std::int64_t i) const {
-    int below = 0;
-    for (int above = segments; above - below > 1;) {
-      const int middle = below + (above - below) / 2;
-      (offsets[middle] <= i ? below : above) = middle;
-    }
-    return below;
-  }
 };
 
 /// The oracle: atomics in double, on one column that differs from group to group.

@@ -64,20 +64,6 @@ struct geometric_length {
   }
 };
 
-/// An item's key is the number of its segment.
-struct segment_of {
-  const int* offsets;
-  int segments;
-  __device__ int operator()(std::int64_t item) const {
-    int low = 0;
-    for (int high = segments; high - low > 1;) {
-      const int middle = low + (high - low) / 2;
-      (offsets[middle] <= item ? low : high) = middle;
-    }
-    return low;
-  }
-};
-
 /// What the cells of one item type and shape share.
 class input {
  public:

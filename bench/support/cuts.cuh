@@ -24,4 +24,18 @@ struct converted {
   __device__ T operator()(std::int64_t i) const { return static_cast<T>(items[i]); }
 };
 
+/// The segment that has item `i`.
+struct segment_of {
+  const int* offsets;
+  int segments;
+  __device__ int operator()(std::int64_t i) const {
+    int below = 0;
+    for (int above = segments; above - below > 1;) {
+      const int middle = below + (above - below) / 2;
+      (offsets[middle] <= i ? below : above) = middle;
+    }
+    return below;
+  }
+};
+
 }  // namespace bench
