@@ -97,18 +97,16 @@ struct strip_reducer {
   using row_type = typename Rows::row_type;
   using packs = std::make_index_sequence<Shape::packs>;
 
-  struct loaded_row {
-    typename Shape::pack at[Shape::packs];
+  using pack = typename Shape::pack;
 
-    __device__ typename Rows::value_type get(const Rows& from, int j) const {
-      return at[j % Shape::packs].get(from, j / Shape::packs);
-    }
-  };
+  /// Feature `j` of row `i` of a batch.
+  __device__ typename Rows::value_type item_of(const pack* loaded, int i, int j) const {
+    return loaded[i * Shape::packs + j % Shape::packs].get(rows, j / Shape::packs);
+  }
 
   /// Loads the team's `count` rows, or `N` if that is less. All 32 lanes call.
   template <int N, std::size_t... P>
-  __device__ void load(loaded_row (&loaded)[N], std::int64_t first, int count,
-                       std::index_sequence<P...> /*packs*/) const {
+  __device__ void load(pack* loaded, std::int64_t first, int count, std::index_sequence<P...> /*packs*/) const {
     // Each lane follows the indices of one row, and tells its team.
     const int member = gpu::lane() & ((1 << team_log2) - 1);
     cell<row_type> mine;
@@ -120,18 +118,18 @@ struct strip_reducer {
     for (int i = 0; i < N; ++i) {
       const row_type row = has_indices<Rows> ? gpu::shuffle(gpu::all_lanes, mine.value, gpu::lane() - member + i)
                                              : rows.template locate<side::in_kernel>(i, is_bad);
-      if (i < wanted) (loaded[i].at[P].load(from[P], row), ...);
+      if (i < wanted) (loaded[i * Shape::packs + P].load(from[P], row), ...);
     }
   }
 
   /// The trees over those of the rows `First` to `First + N - 1` that are below `count`. The first of them is.
   template <int N, int First = 0>
-  __device__ accs tree(const quick_type& quick, const loaded_row* loaded, int count, std::int64_t index) const {
+  __device__ accs tree(const quick_type& quick, const pack* loaded, int count, std::int64_t index) const {
     cell<accs> right;
     if constexpr (N == 1) {
       WARPFOLD_UNROLL
       for (int j = 0; j < features; ++j)
-        overwrite(right.value.at[j], quick.lift(loaded[First].get(rows, j), index + First));
+        overwrite(right.value.at[j], quick.lift(item_of(loaded, First, j), index + First));
       return right.value;
     } else {
       // With the left half first, the compiler would wait for its rows before it had asked for all the others.
@@ -147,13 +145,9 @@ struct strip_reducer {
   template <int N>
   __device__ void reduce_batch(const quick_type& quick, const row_stretch& stretch, int at, cell<accs>& mine) const {
     const int count = stretch.count - at;
-    // Under -G, constructing arrays within arrays looks like recursion, and the stack goes unsized.
-    struct row_array {
-      loaded_row at[N];
-    };
-    cell<row_array> zeroed;
-    auto& loaded = zeroed.value.at;
-    load(loaded, stretch.first + at, count, packs{});
+    // One flat array: under -G, constructing arrays within arrays looks like recursion, and the stack goes unsized.
+    pack loaded[N * Shape::packs];
+    load<N>(loaded, stretch.first + at, count, packs{});
     if (count <= 0 || columns.count == 0) return;
     const bool is_first = at == stretch.rank * batch;
     if constexpr (quick_type::order_free && quick_type::has_add) {
@@ -162,7 +156,7 @@ struct strip_reducer {
       for (int i = 0; i < N; ++i) {
         if (i >= count || (i == 0 && is_first)) continue;
         WARPFOLD_UNROLL
-        for (int j = 0; j < features; ++j) quick.add(mine.value.at[j], loaded[i].get(rows, j), stretch.index + at + i);
+        for (int j = 0; j < features; ++j) quick.add(mine.value.at[j], item_of(loaded, i, j), stretch.index + at + i);
       }
     } else {
       const accs reduced = tree<N>(quick, loaded, count, stretch.index + at);
