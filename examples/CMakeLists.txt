@@ -17,6 +17,8 @@ if(TARGET example_spmv)
   target_link_libraries(example_spmv PRIVATE CUDA::cusparse)
 endif()
 
+set_tests_properties(example.quick_start PROPERTIES PASS_REGULAR_EXPRESSION "16 12 0.25")
+
 # csv_records on files: a name, and what the program must print.
 file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/quoted.csv" "a,b\r\n\"c\r\n\",d")
 file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/empty.csv" "")

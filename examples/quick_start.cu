@@ -1,35 +1,36 @@
-// The README's first example.
+// The README's program. Its test compares what it prints.
+// [program]
 #include <thrust/device_vector.h>
 
 #include <cstdio>
-#include <vector>
 #include <warpfold/warpfold.cuh>
+
+namespace wf = warpfold;
+
+__global__ void normalize(float* x) {  // In your own kernel, every thread gets the result.
+  x[threadIdx.x] /= wf::block::reduce(x[threadIdx.x], wf::sum{});
+}
+
+int main() {
+  thrust::device_vector<float> x{3, 1, 4, 1, 7};
+  const float total = wf::device::reduce(x, wf::sum{});  // 16
+
+  const thrust::device_vector<int> offsets{0, 2, 5};
+  thrust::device_vector<float> sums(2);
+  wf::device::reduce_segments(x, offsets, sums, wf::sum{});  // 4 and 12, each with the bits that it has alone
+
+  normalize<<<1, 5>>>(x.data().get());
+  std::printf("%g %g %g\n", total, float{sums[1]}, float{x[2]});  // 16 12 0.25
+}
+// [/program]
+
+#include <cstdlib>
 
 #include "support/example.cuh"
 
-namespace {
-
-bool quick_start() {
-  // [use]
-  namespace wf = warpfold;  // With <warpfold/warpfold.cuh> and <thrust/device_vector.h>
-  const thrust::device_vector<float> prices{3, 1, 4, 1, 5};
-  const float total = wf::device::reduce(prices, wf::sum{});        // 14, with the same bits on any GPU
-  const auto highest = wf::device::reduce(prices, wf::argmax{});    // {5, 4}: the value and its index
-  const auto latest = [] __device__(float, float b) { return b; };  // Your operator need not commute.
-  const float last = wf::device::reduce(prices, latest);            // 5
-
-  const thrust::device_vector<int> days{1, 1, 2, 2, 2};
-  thrust::device_vector<int> day(5);
-  thrust::device_vector<double> average(5);
-  const auto runs = wf::device::reduce_by_key(days, prices, day, average, wf::mean{});  // 2 runs: 2.0, 3.33
-  // [/use]
-
-  std::printf("total %g, highest %g, last %g\n", total, highest.value, last);
-  const std::vector<float> on_cpu{3, 1, 4, 1, 5};
-  return total == wf::host::reduce(on_cpu, wf::sum{}) && highest.index == 4 && last == on_cpu.back() && runs == 2 &&
-         day[1] == 2 && average[1] == 10.0 / 3;
-}
-
-}  // namespace
-
-int main() { return example::run(quick_start); }
+/// Without a GPU, this ends the program as skipped before `main` starts.
+const struct skipper {
+  skipper() {
+    if (!example::has_gpu()) std::exit(77);
+  }
+} at_start;
