@@ -64,6 +64,14 @@ def test_values_and_an_index_with_strides(kind):
     assert_same(kind, result, by_label(index, x, range(7)))
 
 
+def test_features_on_axes_that_do_not_merge(writable_kind):
+    kind, x = writable_kind, floats((40, 5, 4))[..., :3]
+    out = outs(kind, (3, 2, 5))
+    total, top, where = (each.swapaxes(0, 1).swapaxes(1, 2) for each in (out[0], *out[1]))
+    wf.reduce_segments(kind.put(x), kind.put([0, 7, 40]), SUM_AND_ARGMAX, out=(total, (top, where)))
+    assert_same(kind, (total, (top, where)), stacked([sum_and_argmax(x[:7]), sum_and_argmax(x[7:])], (5, 3)))
+
+
 def keys_and_labels(call, keys):
     """The keys of the groups, and each item's group."""
     if call is wf.group_by:

@@ -16,6 +16,7 @@ torch = pytest.importorskip("torch")
 DIFFERENTIABLE = wf.fuse(
     wf.sum, wf.exact_sum, wf.mean, wf.min, wf.max, wf.norm, wf.logsumexp, wf.minmax, wf.abs_max, wf.argmax, wf.moments
 )
+EXAMPLES = Path(__file__).parents[1] / "examples"
 LABELS = [2, 2, 0, 0, 0, 1, 1, 2]
 
 
@@ -140,6 +141,41 @@ def test_a_single_result_with_and_without_out(kind):
         np.testing.assert_array_equal(kind.get(result), tree_sum(x.T), strict=True)
 
 
+def test_tensors_that_differ_in_one_way_are_told_apart():
+    x = torch.from_numpy(floats((4, 4)))
+    weights = x.clone().requires_grad_()
+    for each in [x, x.T, x.view(2, 8), torch._neg_view(x), x] * 2:
+        np.testing.assert_array_equal(wf.sum(each, axis=1), tree_sum(each.resolve_neg().numpy().T), strict=True)
+    with torch.no_grad():
+        assert not wf.sum(weights, axis=1).requires_grad
+    assert wf.sum(weights, axis=1).requires_grad
+    assert wf.sum(x.to("meta"), axis=1).is_meta
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit.trace")
+def test_tracers_see_a_call_that_has_run_before():
+    make_fx = pytest.importorskip("torch.fx.experimental.proxy_tensor").make_fx
+
+    def function(x):
+        return wf.sum(x, axis=1)
+
+    x = torch.ones(2, 3)
+    function(x)
+    for traced in (torch.jit.trace(function, x), make_fx(function)(x)):
+        assert traced(2 * x).tolist() == [6, 6]
+
+
+def test_a_size_may_be_a_tensor_that_changes():
+    index, x, size = torch.tensor(LABELS), torch.ones(8), torch.tensor(3)
+    for expected in (3, 4):
+        assert len(wf.reduce_by_index(index, x, SUM_AND_ARGMAX, size=size)[0]) == expected
+        size += 1
+
+
+def test_the_readmes_lines():
+    runpy.run_path(str(EXAMPLES / "quick_start.py"))
+
+
 def test_a_lazy_negation_is_applied():
     assert SUM_AND_ARGMAX(torch.tensor([1j, 2j]).conj().imag)[0] == -3
 
@@ -182,7 +218,7 @@ def test_inductor_with_sizes_that_change(kind):
 
 
 def test_the_example_trains_to_the_same_bits(kind, capsys):
-    example = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "graph_network.py"))
+    example = runpy.run_path(str(EXAMPLES / "graph_network.py"))
     example["main"](kind.device, steps=5)
     assert "the same bits" in capsys.readouterr().out
 

@@ -1,6 +1,7 @@
 """The public calls. Arrays are of NumPy, PyTorch, CuPy or JAX, or anything else with `__dlpack__`."""
 
-from collections.abc import Iterable
+import operator
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ._frameworks import framework_of
@@ -19,6 +20,12 @@ def _text_of(reducer: "Reducer") -> str:
         raise TypeError(
             f"warpfold: {reducer!r} is no reducer, as warpfold.sum and warpfold.operator(...) are"
         ) from None
+
+
+def _integer(number: Any) -> Any:
+    """A request keys caches, so it holds no array, which may change. A tracer's symbol stays what it is."""
+    is_kept = number is None or isinstance(number, int) or type(number).__name__ == "SymInt"
+    return number if is_kept else operator.index(number)
 
 
 def _results(request: Request, reducer: "Reducer", inputs: list[Any], out: Any, validate: bool) -> Any:
@@ -46,7 +53,8 @@ def reduce(
 
 def reduce_lines(x: Any, reducer: "Reducer", axis: Axis, keepdims: bool, out: Any, validate: bool) -> Any:
     """`reduce`, once no short cut has taken it."""
-    request = Request("reduce", reducer.text, tuple(axis) if isinstance(axis, list) else axis, keepdims)
+    axis = tuple(map(_integer, axis)) if isinstance(axis, Sequence) else _integer(axis)
+    request = Request("reduce", reducer.text, axis, keepdims)
     if out is None:
         return reducer.nest(framework_of(x).run(request, (x,), (), validate))
     return _results(request, reducer, [x], out, validate)
@@ -74,12 +82,12 @@ def reduce_by_index(
         if out is None:
             raise TypeError("warpfold: reduce_by_index needs the number of results: pass size or out")
         size = len(reducer.flatten(out)[0])
-    return _results(Request("reduce_by_index", text, None, False, size), reducer, [x, index], out, validate)
+    return _results(Request("reduce_by_index", text, None, False, _integer(size)), reducer, [x, index], out, validate)
 
 
 def _keyed(call: str, keys: Any, x: Any, reducer: "Reducer", size: int | None, validate: bool) -> tuple[Any, ...]:
     framework = framework_of(x)
-    request = Request(call, _text_of(reducer), None, False, size)
+    request = Request(call, _text_of(reducer), None, False, _integer(size))
     arrays = framework.run(request, (x, framework.adopt(keys)), (), validate)
     if size is None:
         return arrays[-1], reducer.nest(arrays[:-1])

@@ -16,6 +16,8 @@ def explain(output: str, operators: Sequence[str]) -> str:
         lines = operators[int(found[1])].splitlines() or [""]
         number = min(int(found[2]), len(lines))
         return f"in line {number} of the operator: {found[3]}\n    {lines[number - 1].strip()}"
+    if any(text.count("{") != text.count("}") for text in operators):
+        return "the operator's braces do not match"
     if found := _OUR_ASSERTION.search(output):
         text = found[1].removeprefix("warpfold: ")
         return re.sub(r"(needs? an identity).*", r"\1: make the operator with identity=", text)

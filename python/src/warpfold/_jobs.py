@@ -36,6 +36,8 @@ def make_job(
     for dtype, result in zip(natural, results, strict=True):
         if result.layout.shape != shape:
             raise ValueError(f"warpfold: out has the shape {result.layout.shape}, but the result has {shape}")
+        if result.layout.is_broadcast:
+            raise ValueError("warpfold: out has a stride of 0, which gives several results the same place")
         if not can_store(dtype, known(result.dtype)):
             raise TypeError(f"warpfold: a result of {dtype} cannot be stored in an out of {result.dtype}")
     narrows = any(is_integer(each.dtype) and each.dtype != dtype for dtype, each in zip(natural, results, strict=True))
@@ -78,8 +80,6 @@ def _lines(instance: Instance, request: Request, inputs: Sequence[Array], result
 def _ranges(instance: Instance, request: Request, inputs: Sequence[Array], results: list[Layout]) -> Arranged:
     if any(each.dtype != instance.item for each in inputs):
         raise TypeError("warpfold: the arrays of reduce_each must have one type")
-    if any(each.strides == (0,) and each.size > 1 for each in results):
-        raise ValueError("warpfold: the output's strides give several results the same place")
     ranges = [merged(each.layout)[0] for each in inputs]
     rank, out_rank = _rank_unless_contiguous(*ranges), _rank_unless_contiguous(*results)
     return instance._replace(rank=rank, out_rank=out_rank), ranges, results
@@ -97,5 +97,6 @@ def _groups(instance: Instance, request: Request, inputs: Sequence[Array], resul
     if math.prod(values.shape[1:]) == 1 and all(each.is_contiguous for each in [values, *results]):
         return instance, [merged(values)[0], labels], [merged(each)[0] for each in results]
     # Single items with a stride are rows of one feature.
-    rows = [as_rows(values, "values"), labels]
-    return instance._replace(rank=2, out_rank=2), rows, [as_rows(each, "output") for each in results]
+    rows, outs = as_rows(values), list(map(as_rows, results))
+    out_rank = max(len(each.shape) for each in outs)
+    return instance._replace(rank=len(rows.shape), out_rank=out_rank), [rows, labels], outs

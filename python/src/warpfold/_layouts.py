@@ -19,6 +19,10 @@ class Layout(NamedTuple):
     def is_contiguous(self) -> bool:
         return self.size <= 1 or merged(self)[0].strides == (1,)
 
+    @property
+    def is_broadcast(self) -> bool:
+        return self.size > 1 and 0 in merged(self)[0].strides
+
     def pick(self, axes: Sequence[int]) -> "Layout":
         return Layout(tuple(self.shape[d] for d in axes), tuple(self.strides[d] for d in axes))
 
@@ -49,12 +53,10 @@ def merged(*layouts: Layout) -> list[Layout]:
     return [Layout(tuple(shape), each.pick(last_axes).strides) for each in layouts]
 
 
-def as_rows(layout: Layout, role: str) -> Layout:
-    """The first axis as rows, and all others as one of features."""
+def as_rows(layout: Layout) -> Layout:
+    """The first axis as rows, and the others merged."""
     (features,) = merged(layout.pick(range(1, len(layout.shape))))
-    if len(features.shape) > 1 and layout.size > 0:
-        raise ValueError(f"warpfold: the features of the {role} do not lie evenly in memory: pass a contiguous copy")
-    return Layout((layout.shape[0], features.size), (layout.strides[0], features.strides[-1]))
+    return layout.pick([0]).then(features)
 
 
 def to_words(inputs: Sequence[Layout], outputs: Sequence[Layout]) -> list[int]:

@@ -1,8 +1,10 @@
-"""Loads a compiled instance. binding/interface.hpp has the other half."""
+"""Loads a compiled instance. binding/interface.hpp and launch.hpp have the other half."""
 
 import ctypes
 import functools
 import struct
+from collections.abc import Callable, Sequence
+from typing import NoReturn
 
 from ._compiler import compile_instance
 from ._errors import failure
@@ -12,9 +14,21 @@ ALLOCATE = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_int64, ctypes.c_size_t)
 DEALLOCATE = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 
 
-def setting_and_addresses(arrays: int) -> struct.Struct:
-    """Packs device, stream, fault record, validate, allocate, deallocate and owner, and then each array's address."""
-    return struct.Struct(f"qQQ?7xQQq{arrays}Q")
+# Takes `validate` and the address of each array. Returns the number of groups, if the call counts them.
+Launch = Callable[..., int]
+
+
+class Setting(ctypes.Structure):
+    _fields_ = [
+        ("device", ctypes.c_int64),
+        ("stream", ctypes.c_void_p),
+        ("fault_record", ctypes.c_void_p),
+        ("validate", ctypes.c_int64),
+        ("allocate", ALLOCATE),
+        ("deallocate", DEALLOCATE),
+        ("owner", ctypes.c_int64),
+        ("allocates_for_graphs", ctypes.c_int64),
+    ]
 
 
 class Library:
@@ -23,9 +37,22 @@ class Library:
         self.name = path.stem
         self.functions = ctypes.CDLL(str(path))
         self.run = self.functions.warpfold_run
-        self.run.restype = ctypes.c_int64
         self.message = self.functions.warpfold_message
         self.message.restype = ctypes.c_char_p
+
+    def launch(
+        self,
+        setting: Setting,
+        layout: Sequence[int],
+        current_stream: Callable[[], int],
+        raise_fault: Callable[[], None],
+        raise_failure: Callable[[int], NoReturn],
+    ) -> Launch:
+        """Each call fills in the setting's `stream` and `validate`, and first calls `raise_fault` if there is one."""
+        make = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object)(("warpfold_make_launch", self.functions))
+        words = struct.pack(f"{len(layout)}q", *layout)
+        made: Launch = make((bytes(setting), words, current_stream, raise_fault, raise_failure))
+        return made
 
     def failure(self, code: int) -> Exception:
         """The exception of this thread's last call, which returned `code`."""

@@ -24,6 +24,9 @@ class _Example:
     def __len__(self) -> int:
         return len(self.array)
 
+    def __index__(self) -> int:
+        return int(self.array)
+
 
 class _Examples(Framework):
     def adopt(self, array: Any) -> Any:

@@ -49,11 +49,7 @@ class Reducer:
         self, x: Any, axis: "_calls.Axis" = None, *, keepdims: bool = False, out: Any = None, validate: bool = True
     ) -> Any:
         short_cut = SHORT_CUTS.get(type(x))
-        if (
-            short_cut
-            and self.is_single
-            and (done := short_cut(x, self.text, axis, keepdims, out, validate)) is not None
-        ):
+        if short_cut and (done := short_cut(x, self, axis, keepdims, out, validate)) is not None:
             return done
         return _calls.reduce_lines(x, self, axis, keepdims, out, validate)
 
@@ -64,7 +60,9 @@ class Reducer:
 
     def nest(self, arrays: Sequence[Any]) -> Any:
         """The result as the user gets it, from an array for each of its parts."""
-        return arrays[0] if self.is_single else self._take(iter(arrays))
+        if self.parts:
+            return self._take(iter(arrays))
+        return arrays[0] if self.is_single else RECORDS[self.name](*arrays)
 
     def _take(self, arrays: Iterator[Any]) -> Any:
         if self.parts:

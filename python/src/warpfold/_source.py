@@ -91,13 +91,13 @@ def _statements(instance: Instance, reducer: Reducer) -> str:
     """The body of `run`, in which `given` has the arrays."""
     call, count = instance.call, len(instance.results)
     side, tail = ("host", "reducer()") if instance.target == HOST else ("device", "reducer(), ctx")
-    form = "as_range" if call == "reduce_each" else "as_view_or_range"
+    form = {"reduce_each": "as_range", "reduce_axes": "as_view_or_range"}.get(call, "as_rows_or_range")
     outputs = [
         f"{form}<{DTYPES[dtype].cpp}, {instance.out_rank}>(given.output({i}))"
         for i, dtype in enumerate(instance.results)
     ]
     out = _zipped(reducer.nest(outputs))
-    values = f"as_view_or_range<const item, {instance.rank}>(given.input(0))"
+    values = f"{form}<const item, {instance.rank}>(given.input(0))"
     label = DTYPES[instance.label].cpp
     labels = f"as_range<const {label}, {instance.label_rank}>(given.input(1))"
     match call:
@@ -140,7 +140,7 @@ def source_of(instance: Instance) -> str:
     else:
         headers += [f"warpfold/device/{header}.cuh", "binding/device.cuh"]
         headers += ["warpfold/sort.cuh"] if instance.call in ("reduce_by_index", "group_by") else []
-    includes = "\n".join(f"#include <{each}>" for each in headers)
+    includes = "\n".join(f"#include <{each}>" for each in [*headers, "binding/launch.hpp"])
     return f"""{includes}
 
 namespace wf = warpfold;
@@ -163,7 +163,9 @@ struct call {{
 }};
 }}  // namespace
 
-WARPFOLD_EXPORT std::int64_t warpfold_run(const std::int64_t* layout, const setting* how) {{
-  return run<call>(layout, *how);
+WARPFOLD_EXPORT std::int64_t warpfold_run(const std::int64_t* layout, void* const* addresses, const setting* how) {{
+  return run<call>({{layout, addresses}}, *how);
 }}
+
+WARPFOLD_EXPORT PyObject* warpfold_make_launch(PyObject* parts) {{ return make_launch<warpfold_run>(parts); }}
 """

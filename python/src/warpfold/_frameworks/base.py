@@ -7,10 +7,10 @@ from .._requests import Request
 
 if TYPE_CHECKING:
     from .._jobs import Job
+    from .._reducers import Reducer
 
-# A quicker way for `reduce` with one array of results. It takes `x`, the reducer's text, `axis`, `keepdims`, `out` and
-# `validate`, and returns None where it does not apply.
-ShortCut = Callable[[Any, str, Any, bool, Any, bool], Any]
+# A quicker way for `reduce`. It takes the same arguments, and returns None where it does not apply.
+ShortCut = Callable[[Any, "Reducer", Any, bool, Any, bool], Any]
 
 
 class Framework:

@@ -1,16 +1,14 @@
 """Frameworks whose arrays have an address: a call allocates its outputs, and is enqueued at once."""
 
-import ctypes
 import functools
-import struct
 import threading
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 from .._faults import record_of
 from .._jobs import Array, Job, make_job
 from .._layouts import contiguous
-from .._library import ALLOCATE, DEALLOCATE, load, setting_and_addresses
+from .._library import ALLOCATE, DEALLOCATE, Launch, Setting, load
 from .._requests import Request
 from .._source import HOST
 from .._toolchain import architecture_of
@@ -18,16 +16,13 @@ from .base import Framework
 
 CPU = -1  # As a device.
 
-# Takes `validate` and the address of each array. Returns the number of groups, if the call counts them.
-Launch = Callable[..., int]
-
 
 class Eager(Framework):
     # Whether scratch that is allocated in a capture stays reserved for the graph. If not, the library provides it.
     allocates_for_graphs = True
 
     def __init__(self) -> None:
-        self._prepared = functools.lru_cache(maxsize=4096)(self.prepare)
+        self.prepared = functools.lru_cache(maxsize=4096)(self._prepare)
         self._scratch: dict[int, Any] = {}
         self._thread = threading.local()
         self._callbacks = ALLOCATE(self._allocate), DEALLOCATE(self._scratch.pop)
@@ -61,7 +56,7 @@ class Eager(Framework):
         return self._job(request, len(inputs), [self.describe(each) for each in (*inputs, *out)], target)[0]
 
     def run(self, request: Request, inputs: Sequence[Any], out: Sequence[Any], validate: bool) -> Sequence[Any]:
-        launch, makers = self._prepared(request, len(inputs), *map(self.describe, inputs), *map(self.describe, out))
+        launch, makers = self.prepared(request, len(inputs), *map(self.describe, inputs), *map(self.describe, out))
         outputs = out or [make() for make in makers]
         groups = launch(validate, *map(self.address, inputs), *map(self.address, outputs))
         return [self.head(each, groups) for each in outputs] if request.counts_groups else outputs
@@ -74,37 +69,30 @@ class Eager(Framework):
         target = target or (HOST if devices[0] == CPU else architecture_of(devices[0]))
         return make_job(request, arrays[:count], arrays[count:], target), devices[0]
 
-    def prepare(self, request: Request, count: int, *descriptions: Any) -> tuple[Launch, list[Callable[[], Any]]]:
+    def _prepare(self, request: Request, count: int, *descriptions: Any) -> tuple[Launch, list[Callable[[], Any]]]:
         """All that calls on arrays of these descriptions have in common. The first `count` are the inputs."""
         job, device = self._job(request, count, descriptions, None)
-        return self._launch_of(job, count, device), [self.maker(each, device) for each in job.outputs]
+        return self._launch_of(job, device), [self.maker(each, device) for each in job.outputs]
 
-    def _launch_of(self, job: Job, inputs: int, device: int) -> Launch:
+    def _launch_of(self, job: Job, device: int) -> Launch:
         library = load(job.instance)
-        layout = struct.pack(f"{len(job.words)}q", *job.words)
-        pack = setting_and_addresses(inputs + len(job.outputs)).pack
         record = None if device == CPU else record_of(device, library)
-        faults = record.address if record else 0
-        allocate, deallocate = (ctypes.cast(each, ctypes.c_void_p).value for each in self._callbacks)
-        run, stream = library.run, self.stream
 
-        def launch(validate: bool, *addresses: int) -> int:
-            if record and record.word.value and not self.is_capturing(device):
+        def raise_fault() -> None:
+            if record and not self.is_capturing(device):
                 record.check()
-            on = stream(device) if record else 0
-            allocator = allocate if self.allocates_for_graphs or not self.is_capturing(device) else 0
-            code: int = run(layout, pack(device, on, faults, validate, allocator, deallocate, device, *addresses))
-            if code < 0:
-                raise self._thread.__dict__.pop("error", None) or library.failure(code)
-            return code
 
-        return launch
+        def raise_failure(code: int) -> NoReturn:
+            raise self._thread.__dict__.pop("error", None) or library.failure(code)
+
+        setting = Setting(device, 0, record and record.address, 0, *self._callbacks, device, self.allocates_for_graphs)
+        return library.launch(setting, job.words, functools.partial(self.stream, device), raise_fault, raise_failure)
 
     def _allocate(self, device: int, size: int) -> int:
         """Scratch from the framework, whose allocator frees in the order of the stream."""
         try:
             memory = self.maker(Array("uint8", contiguous([size])), device)()
-        except BaseException as error:  # It cannot pass through C++, so `launch` raises it.
+        except BaseException as error:  # It cannot pass through C++, so `raise_failure` raises it.
             self._thread.error = error
             return 0
         address = self.address(memory)

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cuda/std/array>
+#include <cuda/std/mdspan>
 #include <warpfold/core/range.hpp>
 #include <warpfold/core/strided.hpp>
 #include <warpfold/runtime/view_lines.hpp>
@@ -69,6 +70,35 @@ auto as_view_or_range(const array& from) {
     return as_range<T, 0>(from);
   } else {
     return as_view<T, Rank>(from);
+  }
+}
+
+/// Item `i` of an mdspan with this accessor is item `i` of `as_range`.
+template <class T, int Rank>
+struct row_major_accessor {
+  using element_type = T;
+  using reference = T&;
+  using data_handle_type = detail::view_output<T, Rank>;
+  using offset_policy = row_major_accessor;
+
+  [[nodiscard]] WARPFOLD_HOST_DEVICE data_handle_type offset(const data_handle_type& items, std::size_t i) const {
+    return items + static_cast<std::int64_t>(i);
+  }
+  [[nodiscard]] WARPFOLD_HOST_DEVICE T& access(const data_handle_type& items, std::size_t i) const {
+    return *offset(items, i);
+  }
+};
+
+/// The first axis as rows, and all others as their features. With several of those, each item's place is worked out.
+template <class T, int Rank>
+auto as_rows_or_range(const array& from) {
+  if constexpr (Rank <= 2) {
+    return as_view_or_range<T, Rank>(from);
+  } else {
+    using extents = cuda::std::dextents<std::int64_t, 2>;
+    const array row{nullptr, from.rank - 1, from.extents + 1, nullptr};
+    return cuda::std::mdspan<T, extents, cuda::std::layout_right, row_major_accessor<T, Rank>>(
+        as_range<T, Rank>(from).first, extents(from.extents[0], row.size()));
   }
 }
 

@@ -64,14 +64,13 @@ std::int64_t run_validated(const arguments& given, const context& ctx) {
 }
 
 template <class Call>
-std::int64_t run(const std::int64_t* layout, const setting& how) {
+std::int64_t run(const arguments& given, const setting& how) {
   return guarded([&] {
     using fold = detail::fold_t<detail::side::gpu, decltype(Call::reducer()), typename Call::item>;
-    const arguments given{layout, reinterpret_cast<void* const*>(&how + 1)};
     const on_device current(how.device);
     const framework_allocator allocator{how};
     context ctx(static_cast<cudaStream_t>(how.stream));
-    if (how.allocate != nullptr) ctx = context(ctx, allocator);
+    if (how.allocates_for_graphs != 0 || !runtime::is_capturing(ctx.stream())) ctx = context(ctx, allocator);
     ctx.spare_allocator();
     ctx.report_to(static_cast<detail::fault*>(how.fault_record));
     if constexpr (Call::may_fault || detail::needs_spot_check<fold>) {

@@ -34,10 +34,9 @@ void call_into(const Call& call, const Keys& keys, const Values& values, const O
 }
 
 template <class Call>
-std::int64_t run(const std::int64_t* layout, const setting& how) {
+std::int64_t run(const arguments& given, const setting& how) {
   return guarded([&] {
     using namespace detail;
-    const arguments given{layout, reinterpret_cast<void* const*>(&how + 1)};
     const auto fold = make_fold<side::host, typename Call::item>(Call::reducer());
     if constexpr (needs_spot_check<std::remove_const_t<decltype(fold)>>) {
       for (std::int64_t i = 0; how.validate != 0 && i < Call::value_arrays(given); ++i) {

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <map>
 #include <mutex>
 #include <string>
@@ -47,15 +46,14 @@ ffi::Error run(const request& asked, setting how, bool on_gpu) {
         "warpfold: this call was traced in another process or for another platform: trace it under jax.default_device");
   }
   how.fault_record = call->fault_record;
-  std::vector<void*> words(sizeof(setting) / sizeof(void*));
-  std::memcpy(static_cast<void*>(words.data()), &how, sizeof(setting));
+  std::vector<void*> addresses;
   for (std::size_t i = 0; i < asked.inputs.size(); ++i) {
-    words.push_back(asked.inputs.get<ffi::AnyBuffer>(i)->untyped_data());
+    addresses.push_back(asked.inputs.get<ffi::AnyBuffer>(i)->untyped_data());
   }
   for (std::size_t i = 0; i < asked.outputs.size(); ++i) {
-    words.push_back(asked.outputs.get<ffi::AnyBuffer>(i).value()->untyped_data());
+    addresses.push_back(asked.outputs.get<ffi::AnyBuffer>(i).value()->untyped_data());
   }
-  const std::int64_t code = call->run(asked.layout.begin(), reinterpret_cast<const setting*>(words.data()));
+  const std::int64_t code = call->run(asked.layout.begin(), addresses.data(), &how);
   if (code >= 0) return ffi::Error::Success();
   // Python reads the code back, to raise the exception that other frameworks get.
   return ffi::Error::InvalidArgument("[" + std::to_string(code) + "] " + call->message());
@@ -63,7 +61,7 @@ ffi::Error run(const request& asked, setting how, bool on_gpu) {
 
 ffi::Error on_host(std::string_view name, ffi::Span<const std::int64_t> layout, bool validate,
                    ffi::RemainingArgs inputs, ffi::RemainingRets outputs) {
-  return run({name, layout, inputs, outputs}, {-1, nullptr, nullptr, validate, nullptr, nullptr, nullptr}, false);
+  return run({name, layout, inputs, outputs}, {-1, nullptr, nullptr, validate, nullptr, nullptr, nullptr, 0}, false);
 }
 
 ffi::Error on_gpu(void* stream, ffi::ScratchAllocator scratch, std::string_view name,
@@ -73,7 +71,7 @@ ffi::Error on_gpu(void* stream, ffi::ScratchAllocator scratch, std::string_view 
     return static_cast<ffi::ScratchAllocator*>(owner)->Allocate(bytes).value_or(nullptr);
   };
   const auto deallocate = [](void* /*memory*/) {};  // `scratch` frees it.
-  return run({name, layout, inputs, outputs}, {-1, stream, nullptr, validate, allocate, deallocate, &scratch}, true);
+  return run({name, layout, inputs, outputs}, {-1, stream, nullptr, validate, allocate, deallocate, &scratch, 1}, true);
 }
 
 template <class Binding>
