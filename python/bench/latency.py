@@ -1,4 +1,4 @@
-"""Times what a call from Python costs the host: when it is cached, in a new process, and the first time."""
+"""What a call from Python costs the host: when it is cached, the first time, and in a new process."""
 
 import os
 import statistics
@@ -6,8 +6,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import torch
 import warpfold as wf
@@ -24,39 +25,44 @@ print(time.perf_counter() - start)
 """
 
 
-def host_us(call: Callable[[], object]) -> float:
-    """The median of batches that are too short to fill the stream's queue."""
-    times = []
-    for _ in range(31):
+def host_us(calls: Sequence[Callable[[], object]]) -> list[float]:
+    """For each call, the median of batches that are too short to fill the stream's queue. The calls take turns."""
+
+    def batch(call: Callable[[], object]) -> float:
         torch.cuda.synchronize()
         start = time.perf_counter()
         for _ in range(200):
             call()
-        times.append((time.perf_counter() - start) / 200 * 1e6)
-    return statistics.median(times)
+        return (time.perf_counter() - start) / 200 * 1e6
+
+    turns = [list(map(batch, calls)) for _ in range(31)]
+    return [statistics.median(times) for times in zip(*turns, strict=True)]
 
 
-def cached_calls() -> None:
+def cached_calls() -> dict[str, tuple["partial[Any]", "partial[Any]"]]:
+    """Ours and PyTorch's."""
     x, out = torch.ones(64, 1024, device="cuda"), torch.empty(64, device="cuda")
-    pairs = {
-        "whole": (partial(wf.sum, x), partial(torch.sum, x)),
-        "rows": (partial(wf.sum, x, 1), partial(torch.sum, x, 1)),
-        "rows, with `out`": (partial(wf.sum, x, 1, out=out), partial(torch.sum, x, 1, out=out)),
+    weights, images = x.clone().requires_grad_(), x.view(4, 64, 16, 16)
+    return {
+        "`sum` of all": (partial(wf.sum, x), partial(torch.sum, x)),
+        "`sum` of rows": (partial(wf.sum, x, 1), partial(torch.sum, x, 1)),
+        "the same with `out`": (partial(wf.sum, x, 1, out=out), partial(torch.sum, x, 1, out=out)),
+        "the same under autograd": (partial(wf.sum, weights, 1), partial(torch.sum, weights, 1)),
+        "`moments`, beside `var_mean`": (
+            partial(wf.moments, images, (0, 2, 3)),
+            partial(torch.var_mean, images, (0, 2, 3)),
+        ),
     }
-    print("| host µs | `wf.sum` | `torch.sum` |\n|---|--:|--:|")
-    for name, (ours, theirs) in pairs.items():
-        print(f"| {name} | {host_us(ours):.1f} | {host_us(theirs):.1f} |", flush=True)
 
 
-def first_calls() -> None:
+def our_calls() -> list["partial[Any]"]:
+    return [ours for ours, _ in cached_calls().values()]
+
+
+def first_calls() -> dict[str, float]:
     with tempfile.TemporaryDirectory() as cache:
-        for name in ("With an empty cache", "In a new process"):
-            seconds = subprocess.check_output(
-                [sys.executable, "-c", NEW_PROCESS], env={**os.environ, "WARPFOLD_CACHE": cache}
-            )
-            print(f"{name}, the import and the first call take {float(seconds):.2f} s.", flush=True)
-
-
-if __name__ == "__main__":
-    cached_calls()
-    first_calls()
+        environment = {**os.environ, "WARPFOLD_CACHE": cache}
+        return {
+            name: float(subprocess.check_output([sys.executable, "-c", NEW_PROCESS], env=environment))
+            for name in ("with an empty cache", "in a new process, from the cache")
+        }
