@@ -30,15 +30,19 @@ __device__ inline unsigned long long add_and_synchronise(unsigned long long* cou
 }
 #endif
 
-/// Adds 1 to `*ticket`, which starts at 0. The block that makes it `total` gets true, sees what
-/// thread 0 of each other block stored before its call, and leaves the ticket 0. All threads call; it is a barrier.
+/// Adds 1 to `*ticket`, which starts at 0. The thread that makes it `total` gets true, sees what the others stored
+/// before their calls, and leaves the ticket 0.
+template <class Counter>
+__device__ bool draws_last(Counter* ticket, Counter total) {
+  const bool is_last = add_and_synchronise(ticket, Counter{1}) + 1 == total;
+  if (is_last) *ticket = 0;
+  return is_last;
+}
+
+/// The same for a block, whose thread 0 draws. All threads call; it is a barrier.
 template <class Counter>
 __device__ bool is_last_to_arrive(Counter* ticket, Counter total) {
-  bool is_last = false;
-  if (thread_rank() == 0) {
-    is_last = add_and_synchronise(ticket, Counter{1}) + 1 == total;
-    if (is_last) *ticket = 0;
-  }
+  const bool is_last = thread_rank() == 0 && draws_last(ticket, total);
   return __syncthreads_or(is_last) != 0;  // Hands what thread 0 acquired to the rest of the block.
 }
 

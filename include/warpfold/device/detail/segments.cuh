@@ -126,7 +126,8 @@ class length_launches {
   runtime::scratch_array<std::uint64_t> offsets_;
 };
 
-/// For `segments > 0` with their own begins and ends. The number of `items` only decides whether they are few.
+/// For `segments > 0` with their own begins and ends. The number of `items` decides whether they are few, and then
+/// sizes their blocks. Nothing grows with it past a bound.
 template <class Fold, class Values>
 class bounded_segment_launches {
  public:

@@ -71,11 +71,10 @@ struct look_back {
 
   /// A full warp of each block calls, once its block is done with all this. The last one zeroes it for the next call.
   __device__ void leave_zero() const {
-    // Releases the block's accesses, and acquires those of the blocks before.
-    const bool is_last = gpu::lane() == 0 && gpu::add_and_synchronise(tickets + 1, 1U) + 1 == gridDim.x;
+    const bool is_last = gpu::lane() == 0 && gpu::draws_last<unsigned>(tickets + 1, gridDim.x);
     if (__any_sync(gpu::all_lanes, is_last) == 0) return;
     __syncwarp();  // Hands what lane 0 acquired to the other lanes.
-    if (gpu::lane() < 2) tickets[gpu::lane()] = 0;
+    if (gpu::lane() == 0) *tickets = 0;
     for (int i = gpu::lane(); 4 * i < tiles; i += gpu::warp_size) words[i] = {};
   }
 
