@@ -25,6 +25,10 @@
 #define WARPFOLD_HAS_INT128
 #endif
 
+// For host code that runs once, or after a failure. The compiler neither copies it into its callers nor spends long on
+// it, which shortens the build of every file that makes a call.
+#define WARPFOLD_COLD [[gnu::cold, gnu::noinline]]
+
 #define WARPFOLD_PRAGMA(text) _Pragma(#text)
 
 // Precedes a `__host__ __device__` template whose instances may call code that exists on one side only.

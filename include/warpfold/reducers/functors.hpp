@@ -11,7 +11,10 @@
 #include <warpfold/reducers/extrema.hpp>
 #include <warpfold/reducers/logic.hpp>
 
-#ifndef __CUDACC_RTC__
+// libstdc++ has the functors in a header of their own. The rest of <functional> takes a twentieth of a sum's build.
+#if defined(__GLIBCXX__) && !defined(__CUDACC_RTC__)
+#include <bits/stl_function.h>
+#elif !defined(__CUDACC_RTC__)
 #include <functional>
 #endif
 #if CCCL_VERSION >= 2008000

@@ -10,6 +10,7 @@
 #include <mutex>
 #include <utility>
 #include <warpfold/core/abi.hpp>
+#include <warpfold/core/config.hpp>
 #include <warpfold/core/require.hpp>
 #include <warpfold/runtime/capture.hpp>
 #include <warpfold/runtime/driver.hpp>
@@ -31,7 +32,7 @@ class buffer {
   static owner make(memory_kind kind, std::size_t bytes) { return owner(new buffer(kind, bytes)); }
 
   /// Waits for the device.
-  ~buffer() {
+  WARPFOLD_COLD ~buffer() {
     if (!exists()) return;
     const relaxed_capture another_thread_may_capture;
     if (event_ != nullptr) static_cast<void>(cudaEventDestroy(event_));
@@ -47,7 +48,7 @@ class buffer {
   [[nodiscard]] bool exists() const { return allocation_at(memory_) == id_; }
   [[nodiscard]] bool is_in_a_graph() const { return graphs_.use_count() > 1; }
 
-  void keep_for(const capture& graph) const { graph.keep(graphs_); }
+  WARPFOLD_COLD void keep_for(const capture& graph) const { graph.keep(graphs_); }
 
   void require_exists() const {
     detail::require_argument(exists(), "warpfold: cudaDeviceReset has freed this object's memory: make a new one");
@@ -74,7 +75,7 @@ class buffer {
   }
 
  private:
-  buffer(memory_kind kind, std::size_t bytes) : kind_(kind), bytes_(bytes) {
+  WARPFOLD_COLD buffer(memory_kind kind, std::size_t bytes) : kind_(kind), bytes_(bytes) {
     const relaxed_capture a_thread_may_capture;
     if (kind == memory_kind::device) {
       check(cudaMalloc(&memory_, bytes), "allocating scratch");
@@ -98,7 +99,7 @@ class buffer {
 inline namespace WARPFOLD_ABI {
 
 /// CUDA allows no call at the moment when a graph dies. So its buffers wait here, until another one is freed.
-inline void free_when_in_no_graph(buffer* unwanted) {
+WARPFOLD_COLD inline void free_when_in_no_graph(buffer* unwanted) {
   using buffers = std::list<std::unique_ptr<buffer>>;
   static auto* const mutex = new std::mutex;
   static auto* const waiting = new buffers;
@@ -113,7 +114,7 @@ inline void free_when_in_no_graph(buffer* unwanted) {
 
 }  // namespace WARPFOLD_ABI
 
-inline void buffer::retire::operator()(buffer* unwanted) const noexcept {
+WARPFOLD_COLD inline void buffer::retire::operator()(buffer* unwanted) const noexcept {
   // One that a reset took is dropped alone, so that tidying up after a reset never waits for the device.
   if (unwanted->exists()) return free_when_in_no_graph(unwanted);
   delete unwanted;

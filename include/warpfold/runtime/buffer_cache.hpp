@@ -16,6 +16,7 @@
 #include <mutex>
 #include <optional>
 #include <utility>
+#include <warpfold/core/config.hpp>
 #include <warpfold/gpu/tuning/whole.hpp>
 #include <warpfold/runtime/buffer.hpp>
 #include <warpfold/runtime/capture.hpp>
@@ -197,7 +198,7 @@ class buffer_cache {
 
   static bool is_free(entry& e) { return !e.reserved_ && !e.memory_->is_in_a_graph() && e.memory_->is_idle(); }
 
-  static cudaGraphNode_t last_node_of(cudaStream_t stream) noexcept {
+  WARPFOLD_COLD static cudaGraphNode_t last_node_of(cudaStream_t stream) noexcept {
     try {
       return capture(stream).last_node();
     } catch (...) {
@@ -205,7 +206,7 @@ class buffer_cache {
     }
   }
 
-  bool reserve(entry& wanted) {
+  WARPFOLD_COLD bool reserve(entry& wanted) {
     std::size_t bytes = wanted.memory_->size();
     for (const entry& each : entries_) {
       if (each.reserved_ && each.memory_->context() == wanted.memory_->context()) bytes += each.memory_->size();
@@ -215,7 +216,7 @@ class buffer_cache {
   }
 
   /// Drops the buffers of contexts that have ended, and counts those of `context`.
-  std::size_t forget_the_lost(unique_id context) {
+  WARPFOLD_COLD std::size_t forget_the_lost(unique_id context) {
     std::size_t count = 0;
     entries_.remove_if([&](const entry& e) {
       count += e.memory_->context() == context ? 1 : 0;
@@ -230,7 +231,7 @@ class buffer_cache {
   }
 
   /// Growing in proportion bounds all of a stream's outgrown buffers together by a multiple of its newest.
-  entry* grow(std::size_t bytes, std::size_t least) {
+  WARPFOLD_COLD entry* grow(std::size_t bytes, std::size_t least) {
     const std::size_t needed = with_header(bytes);
     std::size_t rounded = least;
     while (rounded < needed) rounded += rounded < doubled_buffer_bytes ? rounded : rounded / 8;
@@ -243,7 +244,7 @@ class buffer_cache {
   }
 
   /// In order of size, so that the first one that fits is the smallest.
-  entry* insert(buffer::owner memory) {
+  WARPFOLD_COLD entry* insert(buffer::owner memory) {
     auto larger = entries_.begin();
     while (larger != entries_.end() && larger->memory_->size() <= memory->size()) ++larger;
     return &*entries_.emplace(larger, std::move(memory), header_bytes_);

@@ -7,6 +7,7 @@
 #include <memory>
 #include <set>
 #include <vector>
+#include <warpfold/core/config.hpp>
 #include <warpfold/runtime/driver.hpp>
 #include <warpfold/runtime/error.hpp>
 
@@ -15,7 +16,7 @@ namespace warpfold::runtime {
 class capture {
  public:
   /// `stream` is being captured.
-  explicit capture(cudaStream_t stream) {
+  WARPFOLD_COLD explicit capture(cudaStream_t stream) {
     cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
     const cudaGraphNode_t* nodes = nullptr;
     const cudaGraphEdgeData* edges = nullptr;
@@ -31,7 +32,7 @@ class capture {
   [[nodiscard]] cudaGraphNode_t last_node() const { return last_nodes_.size() == 1 ? last_nodes_[0] : nullptr; }
 
   /// Whether the stream's next node will run after `earlier`.
-  [[nodiscard]] bool follows(cudaGraphNode_t earlier) const {
+  WARPFOLD_COLD [[nodiscard]] bool follows(cudaGraphNode_t earlier) const {
     std::vector<cudaGraphNode_t> queue = last_nodes_;
     std::set<cudaGraphNode_t> seen;
     for (std::size_t i = 0; i < queue.size(); ++i) {
@@ -42,7 +43,7 @@ class capture {
   }
 
   /// Keeps a copy of `token` until the graph, and every clone, parent and executable made from it, is gone.
-  void keep(const std::shared_ptr<void>& token) const {
+  WARPFOLD_COLD void keep(const std::shared_ptr<void>& token) const {
     const char* const action = "giving memory to a graph";
     auto copy = std::make_unique<std::shared_ptr<void>>(token);
     const auto drop = [](void* kept) { delete static_cast<std::shared_ptr<void>*>(kept); };
@@ -64,7 +65,7 @@ class capture {
   static constexpr auto get_dependencies = cudaGraphNodeGetDependencies_v2;
 #endif
 
-  static void append_dependencies(cudaGraphNode_t node, std::vector<cudaGraphNode_t>& nodes) {
+  WARPFOLD_COLD static void append_dependencies(cudaGraphNode_t node, std::vector<cudaGraphNode_t>& nodes) {
     const char* const action = "looking at a graph's edges";
     std::size_t count = 0;
     check(get_dependencies(node, nullptr, nullptr, &count), action);

@@ -5,6 +5,7 @@
 #include <cuda_runtime.h>
 
 #include <warpfold/core/abi.hpp>
+#include <warpfold/core/config.hpp>
 #include <warpfold/runtime/error.hpp>
 #include <warpfold/runtime/stream.hpp>
 
@@ -18,7 +19,7 @@ inline namespace WARPFOLD_ABI {
 
 /// Driver functions return 0 for success.
 template <class... Parameters>
-auto driver_function(const char* name) {
+WARPFOLD_COLD auto driver_function(const char* name) {
   constexpr unsigned as_of_cuda_12 = 12000;
   const char* const action = "finding a function of the driver";
   void* address = nullptr;

@@ -6,12 +6,13 @@
 #include <stdexcept>
 #include <string>
 #include <warpfold/core/abi.hpp>
+#include <warpfold/core/config.hpp>
 
 namespace warpfold {
 
 class cuda_error : public std::runtime_error {
  public:
-  cuda_error(cudaError_t code, const char* action)
+  WARPFOLD_COLD cuda_error(cudaError_t code, const char* action)
       : std::runtime_error(std::string("warpfold: ") + action + " failed: " + cudaGetErrorName(code) + " (" +
                            cudaGetErrorString(code) + ")"),
         code_(code) {}
@@ -31,8 +32,13 @@ inline bool succeeded(cudaError_t code) noexcept {
   return code == cudaSuccess;
 }
 
+[[noreturn]] WARPFOLD_COLD inline void throw_failure(cudaError_t code, const char* action) {
+  succeeded(code);
+  throw cuda_error(code, action);
+}
+
 inline void check(cudaError_t code, const char* action) {
-  if (!succeeded(code)) throw cuda_error(code, action);
+  if (code != cudaSuccess) throw_failure(code, action);
 }
 
 }  // namespace WARPFOLD_ABI

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <stdexcept>
 #include <warpfold/core/abi.hpp>
+#include <warpfold/core/config.hpp>
 #include <warpfold/gpu/kernel.cuh>
 #include <warpfold/runtime/driver.hpp>
 #include <warpfold/runtime/error.hpp>
@@ -54,6 +55,11 @@ class loaded_kernels {
     for (loaded_kernel* each = first_.load(std::memory_order_acquire); each != nullptr; each = each->next) {
       if (each->address == kernel && each->context == context) return *each;
     }
+    return add(kernel, context, marker);
+  }
+
+ private:
+  WARPFOLD_COLD loaded_kernel& add(const void* kernel, unique_id context, void (*marker)()) {
     const cudaFuncAttributes attributes = attributes_of(kernel);
     const bool awaits =
         attributes.ptxVersion >= 90 && attributes_of(reinterpret_cast<const void*>(marker)).maxThreadsPerBlock == 64;
@@ -64,7 +70,6 @@ class loaded_kernels {
     return *added;
   }
 
- private:
   std::atomic<loaded_kernel*> first_{nullptr};
 };
 
@@ -77,8 +82,7 @@ loaded_kernel& load(void (*kernel)(Parameters...)) {
 
 /// Static shared memory counts against the same limits. Only the built kernel knows how much it has: a Debug build,
 /// or the user's operator, can add some.
-inline void allow_dynamic_shared(loaded_kernel& kernel, std::size_t bytes) {
-  if (bytes <= kernel.dynamic_shared_bytes) return;
+WARPFOLD_COLD inline void allow_all_dynamic_shared(loaded_kernel& kernel) {
   // Always all there is, so that concurrent calls with other needs cannot undo each other.
   const int room = device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) -
                    static_cast<int>(attributes_of(kernel.address).sharedSizeBytes);
@@ -92,7 +96,7 @@ template <class... Parameters, class... Args>
 void launch(void (*kernel)(Parameters...), const launch_shape& shape, cudaStream_t stream, const Args&... args) {
   if (shape.blocks > max_blocks) throw std::invalid_argument("warpfold: the input needs more blocks than a grid has");
   loaded_kernel& loaded = load(kernel);
-  allow_dynamic_shared(loaded, shape.shared_bytes);
+  if (shape.shared_bytes > loaded.dynamic_shared_bytes) allow_all_dynamic_shared(loaded);
   cudaLaunchAttribute overlap{};
   overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   overlap.val.programmaticStreamSerializationAllowed = 1;

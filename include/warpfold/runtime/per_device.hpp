@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <mutex>
 #include <warpfold/core/abi.hpp>
+#include <warpfold/core/config.hpp>
 #include <warpfold/plan/machine.hpp>
 #include <warpfold/runtime/error.hpp>
 
@@ -29,7 +30,7 @@ inline int device_attribute(cudaDeviceAttr attribute) {
 template <class T>
 class per_device {
  public:
-  per_device() {
+  WARPFOLD_COLD per_device() {
     int devices = 0;
     check(cudaGetDeviceCount(&devices), "counting the devices");
     entries_ = new entry[static_cast<std::size_t>(devices)];
@@ -39,15 +40,8 @@ class per_device {
   template <class Make>
   const T& get(const Make& make) {
     const int device = current_device();
-    entry& mine = entries_[device];
-    if (!mine.ready.load(std::memory_order_acquire)) {
-      const std::lock_guard<std::mutex> lock(mine.making);
-      if (!mine.ready.load(std::memory_order_relaxed)) {
-        mine.value = make(device);
-        mine.ready.store(true, std::memory_order_release);
-      }
-    }
-    return mine.value;
+    if (!entries_[device].ready.load(std::memory_order_acquire)) fill(device, make);
+    return entries_[device].value;
   }
 
  private:
@@ -56,6 +50,15 @@ class per_device {
     std::mutex making;
     T value{};
   };
+
+  template <class Make>
+  WARPFOLD_COLD void fill(int device, const Make& make) {
+    entry& mine = entries_[device];
+    const std::lock_guard<std::mutex> lock(mine.making);
+    if (mine.ready.load(std::memory_order_relaxed)) return;
+    mine.value = make(device);
+    mine.ready.store(true, std::memory_order_release);
+  }
 
   entry* entries_;
 };

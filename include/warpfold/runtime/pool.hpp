@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <warpfold/core/abi.hpp>
 #include <warpfold/core/bits.hpp>
+#include <warpfold/core/config.hpp>
 #include <warpfold/runtime/error.hpp>
 #include <warpfold/runtime/per_device.hpp>
 #include <warpfold/runtime/stream.hpp>
@@ -22,7 +23,7 @@ inline std::uint64_t pool_kept_bytes(std::uint64_t device_bytes) {
 inline namespace WARPFOLD_ABI {
 
 /// Null if the device has no pools, as some virtual GPUs do not.
-inline cudaMemPool_t make_pool(int device) {
+WARPFOLD_COLD inline cudaMemPool_t make_pool(int device) {
   if (device_attribute(cudaDevAttrMemoryPoolsSupported) == 0) return nullptr;
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;

@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <string>
 #include <warpfold/core/abi.hpp>
+#include <warpfold/core/config.hpp>
 #include <warpfold/core/range.hpp>
 #include <warpfold/runtime/driver.hpp>
 #include <warpfold/runtime/error.hpp>
@@ -32,13 +33,16 @@ inline bool can_reach(const void* address, cudaStream_t stream) {
   return attributes.devicePointer != nullptr;
 }
 
+[[noreturn]] WARPFOLD_COLD inline void throw_unreachable(const char* role) {
+  throw std::invalid_argument(std::string("warpfold: the GPU cannot reach the memory of the ") + role +
+                              ": copy it to this device, or use warpfold::host");
+}
+
 /// `role` names the argument in the message.
 template <class Iterator>
 void require_reachable(const iterator_range<Iterator>& range, const char* role, cudaStream_t stream) {
   detail::for_each_array(range, [&](const void* first, std::size_t /*bytes*/) {
-    if (can_reach(first, stream)) return;
-    throw std::invalid_argument(std::string("warpfold: the GPU cannot reach the memory of the ") + role +
-                                ": copy it to this device, or use warpfold::host");
+    if (!can_reach(first, stream)) throw_unreachable(role);
   });
 }
 

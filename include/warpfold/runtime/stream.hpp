@@ -9,6 +9,7 @@
 #include <stdexcept>
 #include <warpfold/core/abi.hpp>
 #include <warpfold/core/cell.hpp>
+#include <warpfold/core/config.hpp>
 #include <warpfold/runtime/error.hpp>
 
 namespace warpfold::runtime {
@@ -54,7 +55,7 @@ inline void synchronize(cudaStream_t stream, const char* action) {
 
 /// Zeroes idle device memory, outside any capture, and returns whether that worked. It is a copy on a stream of its
 /// own, since a memset may have to wait for a free multiprocessor.
-inline bool clear_at_once(void* memory, std::size_t bytes) noexcept {
+WARPFOLD_COLD inline bool clear_at_once(void* memory, std::size_t bytes) noexcept {
   const relaxed_capture a_thread_may_capture;
   const std::unique_ptr<char[]> zeros(new (std::nothrow) char[bytes]());
   cudaStream_t stream = nullptr;
