@@ -1,10 +1,13 @@
-// Ordered accumulators that are joined in shared memory. Also with tiny tiles.
+// Accumulators that are joined in shared memory. Also with tiny tiles.
 #include <gtest/gtest.h>
 
 #include <cstdint>
 #include <vector>
 #include <warpfold/device/reduce.cuh>
+#include <warpfold/device/reduce_segments.cuh>
 #include <warpfold/host/reduce.hpp>
+#include <warpfold/host/reduce_segments.hpp>
+#include <warpfold/reducers/laws.hpp>
 
 #include "support/device.cuh"
 #include "support/operators.hpp"
@@ -32,12 +35,39 @@ struct fingerprints {
     for (int i = 0; i < parts; ++i) both.at[i] = static_cast<std::uint16_t>(3 * a.at[i] + (2 * i + 5) * b.at[i]);
     return both;
   }
+  __host__ __device__ prints identity() const { return {}; }
+};
+
+/// Sums the indices of the items in each of its bins.
+struct index_sums {
+  static constexpr int bins = 36;
+  struct sums {
+    unsigned at[bins];
+  };
+
+  __host__ __device__ void add(sums& acc, std::uint8_t item, std::int64_t index) const {
+    acc.at[item % bins] += static_cast<unsigned>(index) + 1;
+  }
+  __host__ __device__ sums lift(std::uint8_t item, std::int64_t index) const {
+    sums one{};
+    add(one, item, index);
+    return one;
+  }
+  __host__ __device__ sums operator()(sums a, const sums& b) const {
+    for (int i = 0; i < bins; ++i) a.at[i] += b.at[i];
+    return a;
+  }
+  __host__ __device__ sums identity() const { return {}; }
 };
 
 static_assert(wf::detail::joins_in_slots<wf::detail::fold_t<wf::detail::side::gpu, fingerprints, std::uint8_t>>);
 
+std::vector<std::uint8_t> bytes(std::int64_t n) {
+  return generate(n, [](std::int64_t i) { return static_cast<std::uint8_t>(hash(i)); });
+}
+
 void expect_the_tree(const std::vector<std::int64_t>& sizes, int skew) {
-  const auto x = generate(sizes.back(), [](std::int64_t i) { return static_cast<std::uint8_t>(hash(i)); });
+  const auto x = bytes(sizes.back());
   const device_array<std::uint8_t> in(x, skew);
   for (const std::int64_t n : sizes) {
     ASSERT_TRUE(same_bits(wf::device::reduce(wf::range(in.begin(), n), fingerprints{}),
@@ -56,6 +86,39 @@ TEST(Wide, LongChunksHaveRoundsOfTwoPacksOfOneAndOfSingleItems) {
   const std::int64_t n = (std::int64_t{4} * traits.row_items << traits.max_chunks_log2) - 45;
   ASSERT_EQ(wf::plan::whole_pass(traits, {90, 132}, n).chunk_log2, wf::detail::floor_log2(4 * traits.row_items));
   expect_the_tree({n}, 0);
+}
+
+/// Segments of every length up to `every`, and then of the `others`.
+std::vector<std::int64_t> offsets_of(int every, const std::vector<std::int64_t>& others) {
+  std::vector<std::int64_t> offsets{0};
+  for (int length = 0; length <= every; ++length) offsets.push_back(offsets.back() + length);
+  for (const std::int64_t length : others) offsets.push_back(offsets.back() + length);
+  return offsets;
+}
+
+template <class Reducer>
+void expect_segments(const std::vector<std::int64_t>& offsets, const Reducer& reducer) {
+  static_assert(wf::detail::has_wide_groups<wf::detail::fold_t<wf::detail::side::gpu, Reducer, std::uint8_t>>);
+  using result = wf::reduce_result_t<Reducer, std::uint8_t>;
+  const auto x = bytes(offsets.back());
+  std::vector<result> want(offsets.size() - 1);
+  wf::host::reduce_segments(x, offsets, want, reducer);
+  const device_array<result> got(static_cast<std::int64_t>(want.size()));
+  wf::device::reduce_segments(device_array<std::uint8_t>(x), device_array<std::int64_t>(offsets), got, reducer);
+  EXPECT_TRUE(same_bits(got.to_host(), want));
+}
+
+TEST(Wide, SegmentsHaveTheirOwnTreesInRoundsInChunksAndInTheJoinOfManyChunks) {
+  expect_segments(offsets_of(140, {1000, 3, 40'001, 0, 513}), fingerprints{});
+}
+
+TEST(Wide, SegmentsAddTheirItemsInSlotsIfTheyAreOrderFree) {
+  expect_segments(offsets_of(70, {1024, 1025, 3, 150'001, 0, 513}), wf::order_free(index_sums{}));
+}
+
+TEST(WideQuick, TakesShortAndLongSegments) {
+  expect_segments(offsets_of(9, {100, 3000}), fingerprints{});
+  expect_segments(offsets_of(9, {100, 3000}), wf::order_free(index_sums{}));
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ TEST(SegmentsPlan, KeepsScratchWithinOnePercentOfALargeInput) {
 TEST(SegmentsPlan, SpreadsALongInputOverTheGpuInABoundedGrid) {
   for_each_case([](const plan::machine& gpu, const plan::group_types& types, std::int64_t items) {
     const auto planned = plan::plan_segments(gpu, types, items, 1);
-    const std::int64_t warps = planned.blocks * warpfold::gpu::tuning::segment_threads / 32;
+    const std::int64_t warps = planned.blocks * warpfold::gpu::tuning::segment_threads() / 32;
     EXPECT_GE(planned.blocks, 1);
     EXPECT_LE(warps, gpu.multiprocessors * types.resident_warps * warpfold::gpu::tuning::segment_waves);
     if (items >= 64 * mebibyte) {

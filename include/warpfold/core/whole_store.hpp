@@ -54,14 +54,14 @@ WARPFOLD_HOST_DEVICE void store_words(T& target, const T& value) {
 /// `overwrite`, in the widest words that the address allows.
 template <class T>
 WARPFOLD_HOST_DEVICE void store_whole(T& target, const T& value) {
-  if constexpr (!is_plain<T> || !std::is_class_v<T> || sizeof(T) > 64 || alignof(T) < 4) {
+  if constexpr (!is_plain<T> || !std::is_class_v<T> || alignof(T) < 4 || (sizeof(T) > 64 && sizeof(T) % 16 != 0)) {
     overwrite(target, value);
   } else {
     const auto allows = [&](std::size_t width) {
       return sizeof(T) % width == 0 && (alignof(T) >= width || reinterpret_cast<std::uintptr_t>(&target) % width == 0);
     };
     if (allows(16)) return store_words<sizeof(T) % 16 == 0 ? 16 : 4>(target, value);
-    if (allows(8)) return store_words<sizeof(T) % 8 == 0 ? 8 : 4>(target, value);
+    if (sizeof(T) <= 64 && allows(8)) return store_words<sizeof(T) % 8 == 0 ? 8 : 4>(target, value);
     store_words<4>(target, value);
   }
 }

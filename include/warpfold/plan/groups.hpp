@@ -22,6 +22,8 @@ struct group_types {
   /// How many warps of the kernel a multiprocessor holds.
   int resident_warps;
   bool has_large_tiles = false;
+  /// See `tuning::group_costs`.
+  bool is_wide = false;
 };
 
 /// How many windows the scratch may have, if each has `other_bytes` besides its entry and its two partials.
@@ -50,7 +52,7 @@ struct segments_plan {
 inline segments_plan segments_in_tiles(const machine& gpu, const group_types& types, int weight_log2,
                                        std::int64_t tiles) {
   require_few_tiles(tiles);
-  constexpr std::int64_t block_warps = gpu::tuning::segment_threads / 32;
+  const std::int64_t block_warps = gpu::tuning::segment_threads(types.is_wide) / 32;
   const std::int64_t warps = std::int64_t{gpu.multiprocessors} * types.resident_warps * gpu::tuning::segment_waves;
   return {weight_log2, detail::floor_log2(types.round_items), tiles,
           detail::ceil_div(detail::smaller(tiles, warps), block_warps)};
@@ -177,8 +179,9 @@ struct runs_plan {
 inline runs_plan plan_runs(const machine& gpu, const group_types& types, int max_warp_keys, std::int64_t n) {
   using namespace detail;
   namespace tuning = gpu::tuning;
-  const std::int64_t resident = std::int64_t{gpu.multiprocessors} * tuning::run_blocks(types.resident_warps);
-  const int warps = tuning::run_warps(types.resident_warps);
+  const std::int64_t resident =
+      std::int64_t{gpu.multiprocessors} * tuning::run_blocks(types.resident_warps, types.is_wide);
+  const int warps = tuning::run_warps(types.resident_warps, types.is_wide);
   // The end of the input counts as one more head.
   const auto share_of = [&](std::int64_t blocks) { return pow2(ceil_log2(ceil_div(n + 1, blocks * warps))); };
   const std::int64_t even = larger(

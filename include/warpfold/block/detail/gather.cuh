@@ -33,18 +33,19 @@ struct gather_shape : tile_shape<basic_fold<value_t<Items>, char>, Items> {
   static constexpr bool is_specialised = false;
 };
 
-template <class Fold, class Items>
-__device__ const acc_t<Fold>& gather_in_slots(const Fold& fold, const Items& items, std::int64_t n,
-                                              std::int64_t index) {
-  constexpr int count = gpu::tuning::slot_threads(sizeof(acc_t<Fold>));
-  __shared__ thread_slots<acc_t<Fold>, count, 4> slots;
+/// As many threads work as there are `slots`, which are one or two warps' worth. With one, only that warp need call.
+template <class Fold, class Items, int Count, std::size_t Unit>
+__device__ const acc_t<Fold>& gather_in_slots(const Fold& fold, const Items& items, std::int64_t n, std::int64_t index,
+                                              thread_slots<acc_t<Fold>, Count, Unit>& slots) {
+  static_assert(Count <= 2 * gpu::warp_size);
   const int rank = gpu::thread_rank();
-  const int threads = smaller(gpu::block_size(), count);
+  const int threads = smaller(gpu::block_size(), Count);
   dealt_items<Fold> taker{fold, slots[rank < threads ? rank : 0]};
   int holders = deal_items<gather_shape<Items>>(items, n, index, gpu::warp_rank(), threads / gpu::warp_size, taker);
+  if constexpr (Count > gpu::warp_size) __syncthreads();  // The second warp's slots are written.
   WARPFOLD_UNROLL_BY(1)
   for (; holders > 1; holders -= holders / 2) {
-    __syncthreads();  // The slots of the upper half are written.
+    __syncwarp();  // The slots of the upper half are written.
     if (rank < holders / 2) slots[rank] = fold(slots[rank].value, slots[rank + (holders + 1) / 2].value);
   }
   return slots[0].value;
@@ -95,7 +96,8 @@ __device__ const acc_t<Fold>& gather_stretch(const Fold& fold, const Items& item
   } else if constexpr (joins_in_slots<Fold>) {
     return join_in_slots(fold, items, n, index);
   } else {
-    return gather_in_slots(fold, items, n, index);
+    __shared__ thread_slots<acc_t<Fold>, gpu::tuning::slot_threads(sizeof(acc_t<Fold>)), 4> slots;
+    return gather_in_slots(fold, items, n, index, slots);
   }
 }
 

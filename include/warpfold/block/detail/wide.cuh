@@ -97,12 +97,28 @@ __device__ void reduce_packs(const Fold& fold, const Items& items, int packs, st
   }
 }
 
+/// The tree over the items 0 to `last`, below `N`, in a lane's `slot`. It grows from the right, as that of
+/// `reduce_loose_pack` does, so the slot is the only accumulator that has to wait.
+template <int N, class Fold, class Items>
+__device__ void reduce_loose_items(const Fold& fold, const Items& items, int last, std::int64_t index,
+                                   cell<acc_t<Fold>>& slot) {
+  const auto lift = [&](int i) { return fold.lift(read<side::in_kernel>(items, i), index + i); };
+  if constexpr (N == 1) {
+    slot = lift(last);
+  } else {
+    reduce_loose_items<N / 2>(fold, items, last, index, slot);
+    asm volatile("" ::: "memory");  // Or the compiler would keep a copy of the slot in registers, and spill it.
+    if ((last & N / 2) != 0)
+      slot = fold(full_tree<N / 2>(fold, [&](int i) { return lift((last & -N) + i); }), slot.value);
+  }
+}
+
 /// The tree over `n > 0` items, the first of which has the index `index`. All threads of a block call, but only its
 /// first warp works. The result is in shared memory, where only thread 0 may read it.
 ///
-/// In each round a lane reduces a share of two packs, or towards the end of one pack or one item. It takes the share
-/// whose number is its own with the bits reversed. The operands of each level's joins are then the two halves of a row
-/// of slots, so no two lanes meet in a bank:
+/// In each round a lane reduces a share of two packs, or towards the end of one pack or a few loose items. It takes the
+/// share whose number is its own with the bits reversed. The operands of each level's joins are then the two halves of
+/// a row of slots, so no two lanes meet in a bank:
 ///
 ///   slot    0 1 2 3 4 5 6 7        0  1  2  3          0    1
 ///   shares  0 4 2 6 1 5 3 7   ->   01 45 23 67   ->   0123 4567
@@ -110,6 +126,7 @@ template <class Fold, class Items>
 __device__ const acc_t<Fold>& join_in_slots(const Fold& fold, const Items& items, std::int64_t n, std::int64_t index) {
   using shape = tile_shape<Fold, Items>;
   constexpr bool loads_packs = sizeof(value_t<Items>) <= gpu::tuning::max_packed_item_bytes;
+  constexpr int loose = gpu::tuning::loose_slot_items(sizeof(value_t<Items>));
   auto& slots = lane_slots<acc_t<Fold>>();
   acc_t<Fold>& total = slots[0].value;
   if (gpu::uniform_warp_rank() != 0) return total;
@@ -122,17 +139,19 @@ __device__ const acc_t<Fold>& join_in_slots(const Fold& fold, const Items& items
   for (;;) {
     const std::int64_t at = std::int64_t{stack.count} * gpu::warp_size;  // A leaf of the stack is 32 items.
     const int packs = loads_packs ? at_most((n - at) / shape::row_items, 2) : 0;
-    const int share = larger(packs * shape::pack_items, 1);
+    const int share = packs > 0 ? packs * shape::pack_items : loose;
     const int count = at_most(n - at, share * gpu::warp_size);
+    const int left = count - place * share;
+    const std::int64_t first = at + place * share;
     if (packs > 0) {
-      reduce_packs<shape>(fold, items + (at + place * share), packs, index + at + place * share, slots[lane]);
-    } else if (place < count) {
-      slots[lane] = fold.lift(read<side::in_kernel>(items, at + place), index + at + place);
+      reduce_packs<shape>(fold, items + first, packs, index + first, slots[lane]);
+    } else if (left > 0) {
+      reduce_loose_items<loose>(fold, items + first, smaller(left, loose) - 1, index + first, slots[lane]);
     }
     WARPFOLD_UNROLL_BY(1)
-    for (int half = gpu::warp_size / 2, stride = 1; half > 0; half /= 2, stride *= 2) {
+    for (int half = gpu::warp_size / 2, stride = share; half > 0; half /= 2, stride *= 2) {
       __syncwarp();  // The level below is written.
-      if (lane < half && place + stride < count) slots[lane] = fold(slots[lane].value, slots[lane + half].value);
+      if (lane < half && stride < left) slots[lane] = fold(slots[lane].value, slots[lane + half].value);
     }
     __syncwarp();  // The round's accumulator is in the first slot, and the others are free.
     if (at + count == n) {

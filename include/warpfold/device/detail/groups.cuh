@@ -17,8 +17,8 @@ namespace warpfold::detail {
 template <class Fold, class Items>
 constexpr plan::group_types group_types_of(std::int64_t key_bytes = 0) {
   using shape = group_shape<Fold, Items>;
-  return {key_bytes + std::int64_t{gpu::item_bytes<Items>}, sizeof(acc_t<Fold>), shape::round_items,
-          key_bytes > 0 ? shape::keyed_warps : shape::warps, shape::has_large_tiles};
+  return {key_bytes + std::int64_t{gpu::item_bytes<Items>},  sizeof(acc_t<Fold>),    shape::round_items,
+          key_bytes > 0 ? shape::keyed_warps : shape::warps, shape::has_large_tiles, shape::is_wide};
 }
 
 inline namespace WARPFOLD_ABI {
@@ -26,7 +26,7 @@ inline namespace WARPFOLD_ABI {
 template <class Fold, class Out>
 void enqueue_join(const Fold& fold, const Out& out, const window_scratch<acc_t<Fold>>& scratch, const unsigned* failed,
                   cudaStream_t stream) {
-  constexpr int threads = gpu::tuning::join_threads(sizeof(acc_t<Fold>));
+  constexpr int threads = join_threads<joining_fold<Fold>>;
   runtime::launch(join_long_groups<joining_fold<Fold>, Out>,
                   {ceil_div<std::int64_t>(scratch.windows, threads), threads}, stream, joining_fold<Fold>{fold}, out,
                   scratch, failed);

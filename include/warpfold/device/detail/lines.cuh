@@ -11,8 +11,10 @@
 #include <warpfold/core/fold.hpp>
 #include <warpfold/core/lines.hpp>
 #include <warpfold/core/steps.hpp>
+#include <warpfold/device/detail/segments.cuh>
 #include <warpfold/device/detail/whole.cuh>
 #include <warpfold/gpu/tuning/lines.hpp>
+#include <warpfold/kernels/lines/as_segments.cuh>
 #include <warpfold/kernels/lines/long_lines.cuh>
 #include <warpfold/kernels/lines/short_lines.cuh>
 #include <warpfold/kernels/lines/teams.cuh>
@@ -114,21 +116,14 @@ void launch_first_pass(lines_job<Fold, Items, Lines, Out> job, const plan::line_
   }
 }
 
-/// `view` is a `view_lines` with a line, and `items` has each of its columns from the lowest offset.
+/// Requires a line with an item.
 template <class Fold, class Items, class View, class Out>
-void enqueue_lines(const Fold& fold, const Items& items, const View& view, const Out& out, const context& ctx) {
+void enqueue_line_passes(const Fold& fold, const Items& items, const View& view, const Out& out, const context& ctx) {
   using lines_type = typename View::lines_type;
   using partial_lines = line_set<lines_type::max_axes>;
   using acc = acc_t<Fold>;
   using joining = joining_fold<Fold>;
   const lines_type lines = arrange_lines<Fold, Items>(view);
-  if constexpr (Fold::has_identity) {
-    constexpr int threads = gpu::tuning::line_threads;
-    if (lines.length == 0) {
-      return runtime::launch(store_empty_results<Fold, Out>, {ceil_div<std::int64_t>(lines.count, threads), threads},
-                             ctx.stream(), fold, out, lines.count);
-    }
-  }
   const auto partials_of = [&](const plan::line_pass& pass) {
     return plan::partials_of(pass, lines.count, line_column_of<const acc*>());
   };
@@ -158,6 +153,39 @@ void enqueue_lines(const Fold& fold, const Items& items, const View& view, const
                                                                  out,           partials, {pass.layouts[0]}};
     runtime::launch(reduce_lines_by_teams<joining, const acc*, partial_lines, Out>, launch_shape_of(pass), ctx.stream(),
                     job, pass.tiling);
+  }
+}
+
+/// Requires a line with an item.
+template <class Fold, class Items, class Lines, class Out>
+void enqueue_lines_as_segments(const Fold& fold, const Items& items, const Lines& lines, const Out& out,
+                               const context& ctx) {
+  using values = lines_end_to_end<Items, Lines>;
+  const std::int64_t n = lines.count * lines.length;
+  runtime::scratch_layout layout;
+  const segment_tile_launches<Fold, values> launches(
+      plan::plan_segments(runtime::current_machine(), group_types_of<Fold, values>(), n, lines.count), lines.count,
+      layout);
+  const runtime::scratch scratch(layout, ctx);
+  launches.enqueue(fold, values{items, lines, 0}, line_offsets{lines.length, 0}, n, at_their_offsets{},
+                   line_results<result_t<Fold>, Out, Lines::max_axes>{out, lines.results, 0}, ctx.faults(), scratch,
+                   ctx.stream());
+}
+
+/// `view` is a `view_lines` with a line, and `items` has each of its columns from the lowest offset.
+template <class Fold, class Items, class View, class Out>
+void enqueue_lines(const Fold& fold, const Items& items, const View& view, const Out& out, const context& ctx) {
+  if constexpr (Fold::has_identity) {
+    constexpr int threads = gpu::tuning::line_threads;
+    if (view.length() == 0) {
+      return runtime::launch(store_empty_results<Fold, Out>, {ceil_div<std::int64_t>(view.count(), threads), threads},
+                             ctx.stream(), fold, out, view.count());
+    }
+  }
+  if constexpr (joins_in_slots<Fold> && sizeof(acc_t<quick_t<Fold>>) > gpu::tuning::max_team_bytes) {
+    enqueue_lines_as_segments(fold, items, view.lines(false), out, ctx);
+  } else {
+    enqueue_line_passes(fold, items, view, out, ctx);
   }
 }
 

@@ -50,7 +50,7 @@ class segment_tile_launches {
                        out,
                        {scratch[entries_], scratch[partials_], plan_.tiles}};
     enqueue_search(job.tiles, job.scratch.entries, stream);
-    runtime::launch(reduce_segment_tiles<job_type>, {plan_.blocks, gpu::tuning::segment_threads}, stream, job);
+    runtime::launch(reduce_segment_tiles<job_type>, {plan_.blocks, job_type::threads}, stream, job);
     if (plan_.tiles > 1) enqueue_join(fold, out, job.scratch, &job.tiles.span->failed, stream);
   }
 

@@ -15,6 +15,10 @@ struct group_costs {
   /// Of the quick fold, as is the next.
   std::size_t acc_bytes;
   bool is_costly;
+  /// Whether accumulators lie in slots. Those of one warp are all that a block has room for.
+  bool is_wide;
+  /// Whether it is order-free and has an `add`.
+  bool adds;
 };
 
 /// Whether a lane's items and open subtrees overflow the registers of 24 warps. Then 20 warps take twice the items
@@ -26,6 +30,7 @@ WARPFOLD_HOST_DEVICE constexpr bool is_roomy(group_costs of) {
 /// A lane's share of a group in a round: 64 or 128 bytes of items, and a tree whose open subtrees fit the registers.
 /// Large packs need few shuffles, but leave more joins unused at a group's end.
 WARPFOLD_HOST_DEVICE constexpr int group_pack_items(group_costs of) {
+  if (of.is_wide) return of.adds && !tiny ? 32 : loose_slot_items(of.item_bytes);
   int items = tiny ? 2 : (of.acc_bytes <= 32 ? 32 : (of.acc_bytes <= 64 ? 8 : (of.acc_bytes <= 128 ? 4 : 1)));
   while (items > 1 && items * of.item_bytes > (is_roomy(of) ? 128 : 64)) items /= 2;
   return items;
@@ -34,6 +39,7 @@ WARPFOLD_HOST_DEVICE constexpr int group_pack_items(group_costs of) {
 /// A lane takes a group of up to this many by itself. It loads them one by one, which costs the cache more, and waits
 /// through the joins of the longest of its warp.
 WARPFOLD_HOST_DEVICE constexpr int group_lane_items(group_costs of) {
+  if (of.is_wide) return 0;
   return detail::smaller(group_pack_items(of), of.is_costly && of.item_bytes >= 8 ? 8 : 16);
 }
 
@@ -76,10 +82,12 @@ inline constexpr std::int64_t free_scratch_bytes = std::int64_t{1} << 20;
 inline constexpr std::int64_t scratch_share = 100;
 
 /// A block that joins partials. One such block takes all of a group, however long.
-WARPFOLD_HOST_DEVICE constexpr int join_threads(std::size_t acc_bytes) {
+WARPFOLD_HOST_DEVICE constexpr int join_threads(std::size_t acc_bytes, bool is_wide) {
+  if (is_wide) return 32;
   return tiny ? 64 : (acc_bytes <= 32 ? 512 : 128);
 }
-WARPFOLD_HOST_DEVICE constexpr int join_pack(std::size_t acc_bytes) {
+WARPFOLD_HOST_DEVICE constexpr int join_pack(std::size_t acc_bytes, bool is_wide = false) {
+  if (is_wide) return loose_slot_items(acc_bytes);
   return tiny || acc_bytes > 64 ? 1 : (acc_bytes > 16 ? 4 : 8);
 }
 
@@ -106,7 +114,7 @@ WARPFOLD_HOST_DEVICE constexpr int few_segments_blocks(std::size_t acc_bytes) { 
 /// The lengths that each thread of those has in flight.
 inline constexpr int surveyed_a_thread = 8;
 
-inline constexpr int segment_threads = 128;
+WARPFOLD_HOST_DEVICE constexpr int segment_threads(bool is_wide = false) { return is_wide ? 32 : 128; }
 /// Larger tiles leave a longer tail; smaller ones cost more searches and partials.
 constexpr std::int64_t segment_tile_bytes(std::int64_t acc_bytes, bool is_large) {
   return tiny ? 1 : detail::larger<std::int64_t>(is_large ? 16384 : 8192, 128 * acc_bytes);
@@ -175,11 +183,15 @@ inline constexpr int min_warp_keys = tiny ? 32 : 64;
 /// By key, no more warps than this share a multiprocessor: their keys need the registers and the shared memory.
 inline constexpr int run_resident_warps = 24;
 /// The warps of a block that take keys. One more looks back, and whole blocks should fill the multiprocessor.
-WARPFOLD_HOST_DEVICE constexpr int run_warps(int resident_warps) { return tiny ? 3 : (resident_warps == 20 ? 4 : 7); }
+WARPFOLD_HOST_DEVICE constexpr int run_warps(int resident_warps, bool is_wide = false) {
+  if (is_wide) return 1;
+  return tiny ? 3 : (resident_warps == 20 ? 4 : 7);
+}
 inline constexpr int max_run_warps = 7;
-WARPFOLD_HOST_DEVICE constexpr int run_blocks(int resident_warps) {
-  return detail::larger(
-      (resident_warps < run_resident_warps ? resident_warps : run_resident_warps) / (run_warps(resident_warps) + 1), 1);
+WARPFOLD_HOST_DEVICE constexpr int run_blocks(int resident_warps, bool is_wide) {
+  return detail::larger((resident_warps < run_resident_warps ? resident_warps : run_resident_warps) /
+                            (run_warps(resident_warps, is_wide) + 1),
+                        1);
 }
 /// By key, a warp joins the partials of accumulators up to this size. The code for wider ones makes the kernel spill.
 inline constexpr int max_counted_bytes = 8;

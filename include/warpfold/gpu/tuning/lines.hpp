@@ -18,6 +18,9 @@ WARPFOLD_HOST_DEVICE constexpr int line_blocks(std::size_t item_bytes, std::size
   return item_bytes >= 8 || acc_bytes > 24 ? 3 : (acc_bytes > 8 || columns > 1 ? 4 : 5);
 }
 
+/// A member of a team holds two accumulators in registers. Lines with wider, ordered ones are taken as segments.
+inline constexpr std::size_t max_team_bytes = 256;
+
 /// The items of a share that are unrolled. Within them, counts and indices are constants for the compiler.
 inline constexpr int line_pack_items = tiny ? 4 : 16;
 

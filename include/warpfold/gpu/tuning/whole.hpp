@@ -96,6 +96,11 @@ inline constexpr std::size_t max_shuffled_bytes = 128;
 /// Such a tree loads items up to this size as packs, in wide words. A larger pack would lie in local memory.
 inline constexpr std::size_t max_packed_item_bytes = 256;
 
+/// Elsewhere a lane takes up to this many items, one by one. Four need room for two more accumulators beside them.
+WARPFOLD_HOST_DEVICE constexpr int loose_slot_items(std::size_t item_bytes) {
+  return tiny || item_bytes > max_packed_item_bytes ? 2 : 4;
+}
+
 /// An order-free accumulator goes to shared memory beyond these sizes: if it has an `add`, and if it is its own item.
 inline constexpr std::size_t max_unindexed_bytes = 8;
 inline constexpr std::size_t max_shuffled_partial_bytes = 128;

@@ -34,6 +34,7 @@
 #include <warpfold/gpu/prefetch.cuh>
 #include <warpfold/gpu/tuning/groups.hpp>
 #include <warpfold/kernels/groups/group_queue.cuh>
+#include <warpfold/kernels/groups/wide_groups.cuh>
 #include <warpfold/reducers/bind.hpp>
 #include <warpfold/reducers/logic.hpp>
 #include <warpfold/warp/detail/lane_tree.cuh>
@@ -90,7 +91,6 @@ __device__ inline lane_place place_packs(int packs) {
 /// A round in packs of `N`, from the front of a queue that is not empty.
 template <int N, class Fold, class List, class Queue>
 __device__ void reduce_round(const Fold& fold, const List& list, Queue& queue) {
-  using acc = acc_t<quick_t<Fold>>;
   const lane_place place =
       place_packs(gpu::lane() < queue.size() ? (queue[gpu::lane()].length + N - 1U) / N : gpu::warp_size);
   const auto group = queue[place.group];
@@ -99,21 +99,30 @@ __device__ void reduce_round(const Fold& fold, const List& list, Queue& queue) {
   const int skipped = place.rank * N;
   const int left = group.length - skipped;
   const std::int64_t first_index = list.first_index(group.begin);
-  const auto quick = quick_of(fold, first_index);
   const auto at = group.begin + skipped;
-  cell<acc> mine = reduce_lane_pack<N>(quick, list.items + (left > 0 ? at : 0), left,
-                                       list.has_margin(at, smaller(left, N)), first_index + skipped);
   // A lane joins the one `stride` above it while `stride` is below this: the lowest bit of its rank, and its packs.
-  const int reach =
-      smaller((left + N - 1) >> log2_of<N>, (place.rank | gpu::warp_size) & -(place.rank | gpu::warp_size));
-  WARPFOLD_UNROLL_BY(sizeof(acc) <= 8 ? 5 : 1)
-  for (int stride = 1; stride < gpu::warp_size; stride *= 2) {
-    if (sizeof(acc) > 4 && __any_sync(gpu::all_lanes, stride < reach) == 0) break;
-    // What comes from a lane without a pack stays raw words.
-    const auto right = gpu::shuffle_down(gpu::all_lanes, from_bytes<gpu::words<acc>>(mine.value), stride);
-    if (stride < reach) mine = quick(mine.value, from_bytes<acc>(right));
+  const auto reach_of_lane = [&] {
+    return smaller((left + N - 1) >> log2_of<N>, (place.rank | gpu::warp_size) & -(place.rank | gpu::warp_size));
+  };
+  if constexpr (has_wide_groups<Fold>) {
+    const acc_t<Fold>& mine = reduce_wide_round<N>(fold, list.items + (left > 0 ? at : 0), smaller(left, N),
+                                                   first_index + skipped, reach_of_lane());
+    if (place.rank == 0) list.store(group.number, result_from(fold, mine));
+  } else {
+    using acc = acc_t<quick_t<Fold>>;
+    const auto quick = quick_of(fold, first_index);
+    cell<acc> mine = reduce_lane_pack<N>(quick, list.items + (left > 0 ? at : 0), left,
+                                         list.has_margin(at, smaller(left, N)), first_index + skipped);
+    const int reach = reach_of_lane();
+    WARPFOLD_UNROLL_BY(sizeof(acc) <= 8 ? 5 : 1)
+    for (int stride = 1; stride < gpu::warp_size; stride *= 2) {
+      if (sizeof(acc) > 4 && __any_sync(gpu::all_lanes, stride < reach) == 0) break;
+      // What comes from a lane without a pack stays raw words.
+      const auto right = gpu::shuffle_down(gpu::all_lanes, from_bytes<gpu::words<acc>>(mine.value), stride);
+      if (stride < reach) mine = quick(mine.value, from_bytes<acc>(right));
+    }
+    if (place.rank == 0) finish_group(list, group.number, quick, mine.value, queue);
   }
-  if (place.rank == 0) finish_group(list, group.number, quick, mine.value, queue);
 }
 
 /// A lane reduces group `k`, of 1 to `N` items.
@@ -164,7 +173,9 @@ __device__ void sort_out(const Fold& fold, const List& list, int k, const group_
     if (__popc(longer) > __popc(__ballot_sync(gpu::all_lanes, by_lane))) by_lane = false;
     put_off<PackItems>(k, group, !by_lane, queue);
   }
-  if (by_lane) reduce_in_lane<LaneItems>(fold, list, k, group, queue);
+  if constexpr (LaneItems > 0) {
+    if (by_lane) reduce_in_lane<LaneItems>(fold, list, k, group, queue);
+  }
 }
 
 /// All 32 lanes call. Afterwards `queue.take_left()` gives the groups that it has not stored. A lane takes a group of
@@ -190,7 +201,7 @@ __device__ void reduce_short_groups(const Fold& fold, List list, Queue& queue) {
 template <class Fold, class Items>
 struct group_shape {
   static constexpr gpu::tuning::group_costs costs{gpu::item_bytes<Items>, sizeof(acc_t<quick_t<Fold>>),
-                                                  quick_t<Fold>::costly};
+                                                  quick_t<Fold>::costly, has_wide_groups<Fold>, adds_in_slot<Fold>};
   static constexpr int pack_items = gpu::tuning::group_pack_items(costs);
   static constexpr int lane_items = gpu::tuning::group_lane_items(costs);
   /// No longer group is reduced in a round.
@@ -200,6 +211,7 @@ struct group_shape {
   static constexpr bool keeps_order = gpu::tuning::keeps_order(costs) && !quick_t<Fold>::has_add;
   static constexpr int warps = gpu::tuning::group_warps(costs, sizeof(acc_t<Fold>));
   static constexpr int keyed_warps = gpu::tuning::keyed_group_warps(costs, sizeof(acc_t<Fold>));
+  static constexpr bool is_wide = costs.is_wide;
   static constexpr bool has_large_tiles = gpu::tuning::has_large_tiles(costs);
 };
 

@@ -19,6 +19,7 @@
 #include <warpfold/gpu/ticket.cuh>
 #include <warpfold/gpu/tuning/groups.hpp>
 #include <warpfold/kernels/groups/engine.cuh>
+#include <warpfold/kernels/groups/wide_groups.cuh>
 #include <warpfold/warp/detail/stretch.cuh>
 
 namespace warpfold::detail {
@@ -83,7 +84,7 @@ __device__ void reduce_chunk_of(const Fold& fold, const Items& items, const Out&
   const std::int64_t count = is_last ? group.length - skipped : pow2(chunk_log2);
   const std::int64_t index = group.first_index + skipped;
   // Returns whether it has stored the chunk's result or partial. A result needs no wide accumulator.
-  const auto deliver = [&](const auto& quick, const auto& acc) {
+  [[maybe_unused]] const auto deliver = [&](const auto& quick, const auto& acc) {
     const bool stores = gpu::lane() == 0;
     if constexpr (std::decay_t<decltype(quick)>::can_fail) {
       if (__any_sync(gpu::all_lanes, stores && !quick.holds(acc)) != 0) return false;
@@ -94,8 +95,12 @@ __device__ void reduce_chunk_of(const Fold& fold, const Items& items, const Out&
   };
 
   using shape = group_shape<Fold, Items>;
-  constexpr tile_size tiles = shape::tiles;
-  if constexpr (!IsShort) {
+  [[maybe_unused]] constexpr tile_size tiles = shape::tiles;
+  if constexpr (shape::is_wide) {
+    const acc_t<Fold>& total = reduce_wide_chunk(fold, first, count, index);
+    if (gpu::lane() == 0 && is_only) store<side::in_kernel>(out, to, result_from(fold, total));
+    if (gpu::lane() == 0 && !is_only) gpu::publish_copy(scratch.partials[to], total);
+  } else if constexpr (!IsShort) {
     deliver(plain_quick<Fold>(fold), reduce_stretch<tiles>(fold, first, count, index));
   } else {
     const auto quick = quick_of(fold, index);
@@ -162,21 +167,24 @@ struct partials_list {
   }
 };
 
+template <class Joining>
+inline constexpr int join_threads = gpu::tuning::join_threads(sizeof(acc_t<Joining>), has_wide_groups<Joining>);
+
 /// A thread for each window from `first`. Lanes join the groups of few partials, and the whole block each of the
 /// others. All threads call.
 template <class Joining, class Out>
 __device__ void join_windows(const Joining& fold, const Out& out, const window_scratch<acc_t<Joining>>& scratch,
                              std::int64_t first) {
   using acc = acc_t<Joining>;
-  constexpr int pack = gpu::tuning::join_pack(sizeof(acc));
-  __shared__ group_queue<int>::storage queues[gpu::tuning::join_threads(sizeof(acc)) / gpu::warp_size];
+  constexpr int pack = gpu::tuning::join_pack(sizeof(acc), has_wide_groups<Joining>);
+  __shared__ group_queue<int>::storage queues[join_threads<Joining> / gpu::warp_size];
   const int rank = gpu::uniform_warp_rank();
 
   const std::int64_t mine = smaller(first + rank * gpu::warp_size, scratch.windows);
   partials_list<acc, Out> list{at_most(scratch.windows - mine, gpu::warp_size), scratch.entries + mine,
                                scratch.partials + 2 * mine, out};
   group_queue<int> queue(queues[rank]);
-  reduce_short_groups<pack, pack>(fold, list, queue);
+  reduce_short_groups<has_wide_groups<Joining> ? 0 : pack, pack>(fold, list, queue);
   __syncwarp();  // The lanes' bits for the groups that are left are there.
   if (__syncthreads_or(queues[rank].left[0] != 0 ? 1 : 0) == 0) return;  // So are the other warps'.
 
@@ -184,9 +192,15 @@ __device__ void join_windows(const Joining& fold, const Out& out, const window_s
     for (unsigned left = queues[warp].left[0]; left != 0; left &= left - 1) {
       const std::int64_t window = first + warp * gpu::warp_size + __ffs(static_cast<int>(left)) - 1;
       const window_entry entry = scratch.entries[window];
-      const acc total =
-          block_reduce_stretch(fold, static_cast<const acc*>(scratch.partials + 2 * window), entry.chunks, 0);
-      if (gpu::thread_rank() == 0) store<side::in_kernel>(out, entry.result, result_from(fold, total));
+      const acc* partials = scratch.partials + 2 * window;
+      const auto deliver = [&](const acc& total) {
+        if (gpu::thread_rank() == 0) store<side::in_kernel>(out, entry.result, result_from(fold, total));
+      };
+      if constexpr (has_wide_groups<Joining>) {
+        deliver(reduce_wide_chunk(fold, partials, entry.chunks, 0));
+      } else {
+        deliver(block_reduce_stretch(fold, partials, entry.chunks, 0));
+      }
       __syncthreads();  // The block's buffer is free again.
     }
   }
@@ -196,7 +210,7 @@ inline namespace WARPFOLD_ABI {
 
 /// If `failed` is given and set, partials may be missing, and nothing is joined.
 template <class Joining, class Out>
-__global__ void __launch_bounds__(gpu::tuning::join_threads(sizeof(acc_t<Joining>)), 1)
+__global__ void __launch_bounds__(join_threads<Joining>, 1)
     join_long_groups(Joining fold, Out out, window_scratch<acc_t<Joining>> scratch, const unsigned* failed) {
   gpu::await_earlier_kernels();
   if (failed != nullptr && *failed != 0) return;

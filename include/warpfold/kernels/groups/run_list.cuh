@@ -24,7 +24,7 @@ struct runs_job {
   static constexpr int pack_keys = gpu::tuning::key_pack_items(sizeof(key_type));
   static constexpr int max_warp_keys = gpu::tuning::key_rows * gpu::warp_size * pack_keys;
   /// The warps of a block that take keys, and the threads of those and the scout.
-  static constexpr int warps = gpu::tuning::run_warps(shape::keyed_warps);
+  static constexpr int warps = gpu::tuning::run_warps(shape::keyed_warps, shape::is_wide);
   static constexpr int threads = (warps + 1) * gpu::warp_size;
   /// Whether `scratch` may have counters.
   static constexpr bool may_count = sizeof(acc_t<Fold>) <= gpu::tuning::max_counted_bytes;

@@ -70,7 +70,8 @@ inline namespace WARPFOLD_ABI {
 
 template <class Job>
 __global__ void __launch_bounds__(Job::threads,
-                                  gpu::resident_blocks(Job::threads, gpu::tuning::run_blocks(Job::shape::keyed_warps)))
+                                  gpu::resident_blocks(Job::threads, gpu::tuning::run_blocks(Job::shape::keyed_warps,
+                                                                                             Job::shape::is_wide)))
     reduce_run_tiles(const __grid_constant__ Job job, look_back peers) {
   using warp_type = runs_warp<Job>;
   __shared__ runs_board boards[2];

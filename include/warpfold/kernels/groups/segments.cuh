@@ -27,6 +27,7 @@ template <class Fold, class Values, class Offsets, class Begins, class Out>
 struct segments_job {
   using shape = group_shape<Fold, Values>;
   static constexpr bool are_adjacent = std::is_same_v<Begins, at_their_offsets>;
+  static constexpr int threads = gpu::tuning::segment_threads(shape::is_wide);
 
   Fold fold;
   Values values;
@@ -66,7 +67,7 @@ __device__ bool reduce_long_segment(const Job& job, std::int64_t segment, std::i
 template <class Job>
 class segment_list {
  public:
-  static constexpr bool has_empty_groups = true;
+  static constexpr bool has_empty_groups = decltype(Job::fold)::has_identity;
 
   int start;
   int end;
@@ -213,12 +214,11 @@ class scattered_segments : public segment_list<Job> {
 inline namespace WARPFOLD_ABI {
 
 template <class Job>
-__global__ void __launch_bounds__(gpu::tuning::segment_threads,
-                                  gpu::resident_blocks(gpu::tuning::segment_threads, Job::shape::warps* gpu::warp_size /
-                                                                                         gpu::tuning::segment_threads))
+__global__ void __launch_bounds__(Job::threads,
+                                  gpu::resident_blocks(Job::threads, Job::shape::warps* gpu::warp_size / Job::threads))
     reduce_segment_tiles(const __grid_constant__ Job job) {
   using list_type = std::conditional_t<Job::are_adjacent, adjacent_segments<Job>, scattered_segments<Job>>;
-  constexpr int warps = gpu::tuning::segment_threads / gpu::warp_size;
+  constexpr int warps = Job::threads / gpu::warp_size;
   using queue_type = group_queue<typename list_type::position>;
   __shared__ typename queue_type::storage queues[warps];
   gpu::await_earlier_kernels();
