@@ -340,6 +340,24 @@ TEST(ReduceAxes, StoresAViewBetweenTheItemsOfItsInput) {
   EXPECT_EQ(x, (std::vector<float>{1, 2, 7, 3, 4, 13}));
 }
 
+TEST(ReduceAxes, RefusesZippedOutputViewsOnlyIfTheyShareAnItem) {
+  const std::vector<int> x{5, 9, 0, 2, 1, 2, 8, 3};
+  std::vector<int> out(16);
+  const auto overlaps = [&](int at, std::int64_t row, std::int64_t column) {
+    const auto both = wf::zip(wf::strided(out.data(), {2, 2}, {8, 2}), wf::strided(&out[at], {2, 2}, {row, column}));
+    const auto call = [&] {
+      wf::host::reduce_axes(wf::strided(x.data(), {2, 2, 2}, {4, 2, 1}), {2}, both, wf::argmax{});
+    };
+    return static_cast<bool>(throws<std::invalid_argument>(call, "zipped output overlaps"));
+  };
+  // The first view has the items 0, 2, 8 and 10.
+  EXPECT_TRUE(overlaps(0, 8, 2));
+  EXPECT_TRUE(overlaps(6, 5, -1));
+  EXPECT_FALSE(overlaps(7, 2, -3));
+  EXPECT_FALSE(overlaps(4, 8, 2));
+  EXPECT_FALSE(overlaps(1, 8, 2));
+}
+
 TEST(ReduceAxes, RefusesBadArguments) {
   std::vector<float> x(40);
   std::vector<float> out(12);
@@ -348,9 +366,9 @@ TEST(ReduceAxes, RefusesBadArguments) {
     return throws<std::invalid_argument>([&] { wf::host::reduce_axes(in, axes, results, wf::sum{}); }, words);
   };
   EXPECT_TRUE(refuses({0, 2, 0}, out, "listed twice"));
-  EXPECT_TRUE(refuses({0, 3}, out, "out of range"));
+  EXPECT_TRUE(refuses({0, 3}, out, "out of range for the mdspan's rank (axis 3, rank 3)"));
   EXPECT_TRUE(refuses({}, out, "too small"));
-  EXPECT_TRUE(refuses({0}, wf::strided(out.data(), {4, 3}, {3, 1}), "extents"));
+  EXPECT_TRUE(refuses({0}, wf::strided(out.data(), {4, 3}, {3, 1}), "kept (4 in place of 3)"));
   EXPECT_TRUE(refuses({0}, wf::strided(out.data(), {3, 1}, {1, 1}), "extents"));
   EXPECT_TRUE(refuses({0}, wf::strided(out.data(), {3, 4}, {0, 1}), "stride of 0"));
   EXPECT_TRUE(refuses({0}, wf::strided(out.data(), {3, 4}, {3, 1}), "axes that overlap"));

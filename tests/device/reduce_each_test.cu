@@ -94,13 +94,24 @@ TEST(ReduceEach, CountsIndicesWithinEachRangeOfAnyContainer) {
       [&] { wf::device::reduce_each(std::list{from_seven(3), from_seven(0)}, out, number_items{}); }, "identity"));
 }
 
+TEST(ReduceEach, TakesRangesInBraces) {
+  const std::vector<float> x{1, 2, 4, 8};
+  const device_array<float> in(x);
+  const device_array<float> out(2);
+  wf::device::reduce_each({wf::range(in.begin(), 3), wf::range(in.begin() + 2, 2)}, out, wf::sum{});
+  EXPECT_EQ(out.to_host(), (std::vector<float>{7, 12}));
+  std::vector<float> on_host(2);
+  wf::host::reduce_each({wf::range(x.data(), 3), wf::range(x.data() + 2, 2)}, on_host, wf::sum{});
+  EXPECT_EQ(on_host, out.to_host());
+}
+
 TEST(ReduceEach, RefusesBadArgumentsBeforeItWrites) {
   const device_array<float> in(200);
   const device_array<float> out(2);
   const auto refuses = [&](const std::vector<wf::iterator_range<float*>>& ranges, const char* words) {
     return throws<std::invalid_argument>([&] { wf::device::reduce_each(ranges, out, wf::sum{}); }, words);
   };
-  EXPECT_TRUE(refuses(ranges_in(in.begin(), {1, 2, 3}), "too small"));
+  EXPECT_TRUE(refuses(ranges_in(in.begin(), {1, 2, 3}), "too small: each range gives one result (room for 2 of 3)"));
   EXPECT_TRUE(refuses({wf::range(in.begin(), 5), wf::range(out.begin() + 1, 1)}, "overlaps"));
   EXPECT_TRUE(refuses({wf::range(in.begin(), 5), wf::range<float*>(nullptr, 1)}, "cannot reach"));
   wf::device::reduce_each(ranges_in(in.begin(), {}), out, wf::sum{});

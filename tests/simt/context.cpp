@@ -33,6 +33,23 @@ int get_pointer_attribute(void* value, int attribute, const void* address) {
   return 0;
 }
 
+int get_pointer_attributes(unsigned count, const int* attributes, void** values, const void* address) {
+  constexpr int device_pointer = 3;
+  constexpr int mapping_size = 18;
+  constexpr int mapping_start = 19;
+  const allocation found = find_allocation(address).value_or(allocation{});
+  for (unsigned i = 0; i < count; ++i) {
+    if (attributes[i] == device_pointer) {
+      *static_cast<const void**>(values[i]) = found.bytes > 0 ? address : nullptr;
+    } else if (attributes[i] == mapping_size || attributes[i] == mapping_start) {
+      *static_cast<std::uintptr_t*>(values[i]) = attributes[i] == mapping_size ? found.bytes : found.begin;
+    } else {
+      return 1;
+    }
+  }
+  return 0;
+}
+
 }  // namespace
 
 unsigned long long simt::detail::new_id() { return ++last_id; }
@@ -63,6 +80,7 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char* symbol, void** funcPtr,
   *funcPtr = nullptr;
   if (name == "cuCtxGetCurrent") *funcPtr = reinterpret_cast<void*>(get_current_context);
   if (name == "cuCtxGetId") *funcPtr = reinterpret_cast<void*>(get_context_id);
+  if (name == "cuPointerGetAttributes") *funcPtr = reinterpret_cast<void*>(get_pointer_attributes);
   if (name == "cuPointerGetAttribute") *funcPtr = reinterpret_cast<void*>(get_pointer_attribute);
   return cudaSuccess;
 }

@@ -57,7 +57,14 @@ WARPFOLD_HOST_DEVICE auto combine(F f, const Was& was, const Result& result) {
   constexpr bool widens =
       is_short_float<Was> && std::is_floating_point_v<Result> && !narrows_arguments<F, float, Result>();
   using passed = std::conditional_t<widens, float, Was>;
-  return perform<Side, call_result_t<passed, F, passed, Result>, verb::call>(f, convert<passed>(was), result);
+  if constexpr (accepts<F, passed, Result>) {
+    return perform<Side, call_result_t<passed, F, passed, Result>, verb::call>(f, convert<passed>(was), result);
+  } else {
+    static_assert(accepts<F, passed, Result>,
+                  "warpfold: onto cannot call f(what was there, result): pass a function such as cuda::std::plus<>{}, "
+                  "not a reducer such as sum{}");
+    return was;  // So that no further error follows.
+  }
 }
 
 }  // namespace detail

@@ -46,4 +46,20 @@ WARPFOLD_HOST_DEVICE inline void require_argument(bool condition, const char* me
 #endif
 }
 
+/// The same, with two numbers in the exception's message. `figures` is a `printf` format for them, as `long long`.
+WARPFOLD_HOST_DEVICE inline void require_argument(bool condition, const char* message,
+                                                  [[maybe_unused]] const char* figures, [[maybe_unused]] long long a,
+                                                  [[maybe_unused]] long long b) {
+#ifdef __CUDA_ARCH__
+  require(condition, message);
+#else
+  if (condition) return;
+  char numbers[120];
+  char text[320];
+  std::snprintf(numbers, sizeof(numbers), figures, a, b);
+  std::snprintf(text, sizeof(text), "%s (%s)", message, numbers);
+  throw std::invalid_argument(text);
+#endif
+}
+
 }  // namespace warpfold::detail

@@ -64,8 +64,10 @@ WARPFOLD_HOST_DEVICE zip_view<First, Rest...> zip_views(const First& first, cons
                 "warpfold: the views of a zip differ in rank: give one a further axis of stride 0 to broadcast it");
   for (std::size_t axis = 0; axis != First::rank(); ++axis) {
     [[maybe_unused]] const auto extent = static_cast<std::int64_t>(first.extent(axis));
-    require_argument(((static_cast<std::int64_t>(rest.extent(axis)) == extent) && ...),
-                     "warpfold: the views of a zip differ in their extents: broadcast with a stride of 0");
+    (require_argument(static_cast<std::int64_t>(rest.extent(axis)) == extent,
+                      "warpfold: the views of a zip differ in their extents: broadcast with a stride of 0",
+                      "%lld and %lld on one axis", extent, static_cast<std::int64_t>(rest.extent(axis))),
+     ...);
   }
   return {{first, rest...}};
 }
@@ -86,7 +88,9 @@ WARPFOLD_HOST_DEVICE auto zip(First&& first, Rest&&... rest) {
   } else {
     using iterator = zip_iterator<decltype(detail::begin_of(first)), decltype(detail::begin_of(rest))...>;
     const std::int64_t n = detail::size_of(first);
-    detail::require_argument(((detail::size_of(rest) == n) && ...), "warpfold: the ranges of a zip differ in size");
+    (detail::require_argument(detail::size_of(rest) == n, "warpfold: the ranges of a zip differ in size",
+                              "%lld and %lld", n, detail::size_of(rest)),
+     ...);
     return iterator_range<iterator>{{{detail::begin_of(first), detail::begin_of(rest)...}}, n};
   }
 }

@@ -1,6 +1,7 @@
 // host::reduce_each: the GPU's bits on the CPU.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <warpfold/core/access.hpp>
 #include <warpfold/core/range.hpp>
@@ -20,6 +21,11 @@ void reduce_each(const Ranges& ranges, Out&& out, const Reducer& reducer) {
   for (const auto& each : checked_ranges(ranges, results, fold, [](const auto& in) { return view_of(in); })) {
     store<side::host>(checked(results.first, {}), place++, result_of_group(fold, each.first, each.length));
   }
+}
+
+template <class Range, std::size_t Count, class Out, class Reducer>
+void reduce_each(Range (&&ranges)[Count], Out&& out, const Reducer& reducer) {
+  host::reduce_each(detail::braced_ranges(ranges), out, reducer);
 }
 
 }  // namespace warpfold::host

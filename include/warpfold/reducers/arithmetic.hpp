@@ -56,7 +56,8 @@ struct arithmetic_fold : basic_fold<Item, Acc> {
   static constexpr bool adds = Operation == operation::add;
   static constexpr bool known = is_number<Acc> || is_complex<Acc>;
   static_assert(known || (adds ? compiles<sum_of_t, Acc> : compiles<product_of_t, Acc>),
-                "warpfold: sum needs items with operator+, and product needs items with operator*");
+                "warpfold: sum needs items with operator+, and product needs items with operator*: for arrays and "
+                "vectors, use elementwise");
   static_assert(!is_float<Item> || !is_integer<Acc>,
                 "warpfold: an integer accumulator would drop the fractions of these items: round them with mapped");
   static_assert(require_plain<Acc>());

@@ -52,7 +52,8 @@ WARPFOLD_HOST_DEVICE validity validity_in([[maybe_unused]] const Bitmap& bitmap,
     return {nullptr, 0};
   } else if constexpr (is_range<const Bitmap>) {
     const std::int64_t bits = size_of(bitmap) * 8 * static_cast<std::int64_t>(sizeof(item_t<const Bitmap>));
-    require_argument(n == 0 || bit_offset <= bits - n, "warpfold: the validity bitmap has too few bits for the values");
+    require_argument(n == 0 || bit_offset <= bits - n, "warpfold: the validity bitmap has too few bits for the values",
+                     "%lld past its offset, for %lld", bits - bit_offset, n);
     return {bitmap_bytes(gpu_begin(bitmap)), bit_offset};
   } else {
     return {bitmap_bytes(detail::unwrap(bitmap)), bit_offset};

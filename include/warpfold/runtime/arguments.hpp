@@ -34,12 +34,16 @@ auto gpu_output(Range& out, const char* role, cudaStream_t stream) {
   return checked;
 }
 
-/// A `gather` in it reports its faults to `ctx`. In a waiting call, that must be the `waiting_call`'s context.
+/// A `gather` in `checked` reports its faults to `ctx`. In a waiting call, that must be the `waiting_call`'s context.
+template <class Iterator>
+auto as_input(iterator_range<Iterator> checked, [[maybe_unused]] const context& ctx) {
+  if constexpr (finds_faults<Iterator>) send_faults(checked.first, ctx.faults());
+  return range(read_only(checked.first), checked.length);
+}
+
 template <class Range>
 auto gpu_input(const Range& in, const char* role, const context& ctx) {
-  auto checked = gpu_output(in, role, ctx.stream());
-  if constexpr (finds_faults<decltype(checked.first)>) send_faults(checked.first, ctx.faults());
-  return range(read_only(checked.first), checked.length);
+  return as_input(gpu_output(in, role, ctx.stream()), ctx);
 }
 
 /// For an output that is one iterator.

@@ -13,14 +13,16 @@ namespace warpfold::detail {
 template <class Keys, class Values, class OutKeys, class OutValues>
 void require_by_key_arguments(const iterator_range<Keys>& keys, const iterator_range<Values>& values,
                               const iterator_range<OutKeys>& out_keys, const iterator_range<OutValues>& out_values) {
-  require_argument(keys.length == values.length, "warpfold: the keys and the values differ in size");
+  require_argument(keys.length == values.length, "warpfold: the keys and the values differ in size", "%lld and %lld",
+                   keys.length, values.length);
   require_apart(out_keys, keys, values, out_values);
   require_apart(out_values, keys, values);
 }
 
 template <class Indices>
 void require_an_index_for_each(const iterator_range<Indices>& indices, std::int64_t values, std::int64_t bins) {
-  require_argument(indices.length == values, "warpfold: the indices and the values differ in size");
+  require_argument(indices.length == values, "warpfold: the indices and the values differ in size", "%lld and %lld",
+                   indices.length, values);
   require_argument(bins > 0 || indices.length == 0 || may_be_null<value_t<Indices>>,
                    "warpfold: the output is empty, so every index passes its end");
 }
@@ -49,7 +51,8 @@ std::int64_t segments_between(const iterator_range<Offsets>& offsets) {
 
 template <class Begins, class Ends>
 std::int64_t segments_between(const iterator_range<Begins>& begins, const iterator_range<Ends>& ends) {
-  require_argument(begins.length == ends.length, "warpfold: the begins and the ends differ in size");
+  require_argument(begins.length == ends.length, "warpfold: the begins and the ends differ in size", "%lld and %lld",
+                   begins.length, ends.length);
   return begins.length;
 }
 
@@ -57,7 +60,8 @@ template <class Values, class Offsets, class Out>
 std::int64_t checked_segment_count(const iterator_range<Values>& values, const iterator_range<Offsets>& offsets,
                                    const iterator_range<Out>& out) {
   const std::int64_t segments = segments_between(offsets);
-  require_argument(out.length >= segments, "warpfold: the output is too small: m + 1 offsets give m results");
+  require_argument(out.length >= segments, "warpfold: the output is too small: m + 1 offsets give m results",
+                   "room for %lld of %lld", out.length, segments);
   require_apart(range(out.first, segments), values, offsets);
   return segments;
 }
@@ -66,7 +70,8 @@ template <class Values, class Begins, class Ends, class Out>
 std::int64_t checked_segment_count(const iterator_range<Values>& values, const iterator_range<Begins>& begins,
                                    const iterator_range<Ends>& ends, const iterator_range<Out>& out) {
   require_argument(out.length >= segments_between(begins, ends),
-                   "warpfold: the output is too small: each segment gives one result");
+                   "warpfold: the output is too small: each segment gives one result", "room for %lld of %lld",
+                   out.length, begins.length);
   require_apart(range(out.first, begins.length), values, begins, ends);
   return begins.length;
 }

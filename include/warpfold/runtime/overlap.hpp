@@ -60,10 +60,12 @@ bool overlap(const iterator_range<A>& a, const iterator_range<B>& b) {
 /// The columns of a zipped `out` must also keep clear of each other.
 template <class Out, class... Others>
 void require_apart(const iterator_range<Out>& out, const iterator_range<Others>&... others) {
-  int arrays = 0;
-  for_each_array(out, [&](const void* /*first*/, std::size_t /*bytes*/) { ++arrays; });
-  require_argument(overlaps(out, out) <= arrays && !(overlap(out, others) || ...),
-                   "warpfold: an output overlaps an input or another output");
+  if constexpr (!std::is_pointer_v<Out>) {
+    int arrays = 0;
+    for_each_array(out, [&](const void* /*first*/, std::size_t /*bytes*/) { ++arrays; });
+    require_argument(overlaps(out, out) <= arrays, "warpfold: one part of a zipped output overlaps another");
+  }
+  require_argument(!(overlap(out, others) || ...), "warpfold: an output overlaps an input or another output");
 }
 
 }  // namespace warpfold::detail

@@ -1,6 +1,7 @@
 // The checks that `reduce_each` makes on the host and the GPU alike.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <iterator>
 #include <type_traits>
@@ -16,7 +17,8 @@ namespace warpfold::detail {
 template <class Ranges, class Out, class Fold, class Reach>
 auto checked_ranges(const Ranges& ranges, const iterator_range<Out>& out, const Fold& fold, const Reach& reach) {
   const auto count = static_cast<std::int64_t>(std::size(ranges));
-  require_argument(out.length >= count, "warpfold: the output is too small: each range gives one result");
+  require_argument(out.length >= count, "warpfold: the output is too small: each range gives one result",
+                   "room for %lld of %lld", out.length, count);
   auto next = std::begin(ranges);
   std::vector<decltype(reach(*next))> all;
   all.reserve(std::size(ranges));
@@ -34,6 +36,15 @@ constexpr auto pick_listed_item() {
   static_assert(is_range<const listed>,
                 "warpfold: reduce_each takes a container of ranges, such as a std::vector of range(pointer, n)");
   return type_is<item_t<const listed>>{};
+}
+
+/// What a list in braces is taken for. Its elements are copies, and that of a vector would copy all its items.
+template <class Range, std::size_t Count>
+auto braced_ranges(const Range (&ranges)[Count]) {
+  static_assert(
+      std::is_trivially_destructible_v<Range>,
+      "warpfold: braces would copy these containers with their items: list range(v.begin(), v.size()) for each");
+  return range(+ranges, Count);
 }
 
 /// The items of a container's ranges.

@@ -156,9 +156,12 @@ class result_area {
 /// call's further inputs, as ranges. Returns whether there are any results.
 template <class Values, class Out, class... Others>
 bool require_room_for_rows(const Values& values, const Out& out, std::int64_t groups, const Others&... others) {
-  require_argument(width_of(out) == width_of(values), "warpfold: the values and the output differ in their width");
-  require_argument(height_of(out) >= groups, "warpfold: the output has too few rows: each segment gives one");
+  require_argument(width_of(out) == width_of(values), "warpfold: the values and the output differ in their width",
+                   "%lld and %lld", width_of(values), width_of(out));
+  require_argument(height_of(out) >= groups, "warpfold: the output has too few rows: each segment gives one",
+                   "room for %lld of %lld", height_of(out), groups);
   if (groups == 0 || width_of(out) == 0) return false;
+  require_zipped_views_apart(out);
   for_each_strided(host_rows(out), [&](const auto& part) {
     const result_area area(part, groups, width_of(out));
     area.require_distinct();

@@ -6,12 +6,15 @@
 #include <cstddef>
 #include <cstdint>
 #include <cuda/std/mdspan>
+#include <numeric>
 #include <type_traits>
 #include <utility>
 #include <warpfold/core/config.hpp>
 #include <warpfold/core/lines.hpp>
+#include <warpfold/core/onto.hpp>
 #include <warpfold/core/range.hpp>
 #include <warpfold/core/side.hpp>
+#include <warpfold/core/zip.hpp>
 #include <warpfold/runtime/overlap.hpp>
 
 namespace warpfold::detail {
@@ -99,6 +102,24 @@ class view_layout {
     std::int64_t items = 1;
     for (const strided_axis& each : axes_) items *= each.stride == 0 ? 1 : each.extent;
     return items;
+  }
+
+  /// The offset of each of those by its number, from `lowest()`.
+  [[nodiscard]] std::int64_t offset_of_distinct(std::int64_t number) const {
+    std::int64_t offset = 0;
+    for (const strided_axis& each : axes_) {
+      if (each.stride == 0) continue;
+      offset += number % each.extent * magnitude(each.stride);
+      number /= each.extent;
+    }
+    return offset;
+  }
+
+  /// The greatest number that divides all offsets from `lowest()`, or 0 if there is only one.
+  [[nodiscard]] std::int64_t period() const {
+    std::int64_t common = 0;
+    for (const strided_axis& each : axes_) common = std::gcd(common, each.stride);
+    return common;
   }
 
   /// By rising stride, and then the axes of stride 0. Among equals, the last axis comes first.
@@ -202,6 +223,57 @@ template <class Out, class Items, int Rank>
 void require_apart_from_view(const iterator_range<Out>& out, const iterator_range<Items>& span,
                              const view_layout<Rank>& layout) {
   require_argument(!covers_an_item(out, span, layout), "warpfold: the output overlaps an item of the mdspan");
+}
+
+/// Whether two views of plain memory have a byte in common. Each is given as its span and its layout.
+template <class A, int RankA, class B, int RankB>
+bool share_an_item(const iterator_range<A*>& a, const view_layout<RankA>& of_a, const iterator_range<B*>& b,
+                   const view_layout<RankB>& of_b) {
+  if (!overlap(a, b)) return false;
+  // The fields of one array of structs keep to their own bytes of each period.
+  constexpr std::int64_t a_bytes = sizeof(A);
+  constexpr std::int64_t b_bytes = sizeof(B);
+  if (const std::int64_t period = std::gcd(of_a.period() * a_bytes, of_b.period() * b_bytes); period > 0) {
+    const std::int64_t ahead = reinterpret_cast<std::intptr_t>(b.first) - reinterpret_cast<std::intptr_t>(a.first);
+    const std::int64_t within = (ahead % period + period) % period;
+    if (within >= a_bytes && within + b_bytes <= period) return false;
+  }
+  for (std::int64_t i = of_a.distinct_items(); i-- > 0;) {
+    if (covers_an_item(range(a.first + of_a.offset_of_distinct(i), 1), b, of_b)) return true;
+  }
+  return false;
+}
+
+/// Calls `visit(span, layout)` for each mdspan of plain memory in the output `out`.
+template <class Out, class Visit>
+void for_each_plain_view(const Out& out, const Visit& visit) {
+  if constexpr (is_zip_view<Out>) {
+    cuda::std::apply([&](const auto&... view) { (for_each_plain_view(view, visit), ...); }, out.views);
+  } else if constexpr (is_onto_view<Out>) {
+    for_each_plain_view(out.view, visit);
+  } else if constexpr (compiles<mapping_of_t, Out>) {
+    const auto layout = layout_of(out);
+    const auto span = span_of<side::host>(out, layout);
+    if constexpr (std::is_pointer_v<decltype(span.first)>) visit(span, layout);
+  }
+}
+
+/// The views of a zipped output must keep clear of each other.
+template <class Out>
+void require_zipped_views_apart([[maybe_unused]] const Out& out) {
+  if constexpr (!compiles<mapping_of_t, Out>) {
+    int first = 0;
+    for_each_plain_view(out, [&](const auto& a, const auto& of_a) {
+      int second = 0;
+      for_each_plain_view(out, [&](const auto& b, const auto& of_b) {
+        require_argument(first >= second || !share_an_item(a, of_a, b, of_b),
+                         "warpfold: one part of a zipped output overlaps another", "views %lld and %lld", first,
+                         second);
+        ++second;
+      });
+      ++first;
+    });
+  }
 }
 
 }  // namespace warpfold::detail

@@ -82,7 +82,8 @@ class view_lines {
     for (auto left = std::size(axes); left > 0; --left, ++listed) {
       const auto axis = static_cast<std::int64_t>(*listed);
       require_argument(View::rank() != 0 && axis >= 0 && axis < rank,
-                       "warpfold: an axis is out of range for the mdspan's rank");
+                       "warpfold: an axis is out of range for the mdspan's rank", "axis %lld, rank %lld", axis,
+                       View::rank());
       require_argument(!is_reduced_[axis], "warpfold: an axis is listed twice");
       is_reduced_[axis] = true;
     }
@@ -138,18 +139,20 @@ class view_lines {
     return between;
   }
 
-  /// Whether `out` has the extents of the axes that are kept, apart from any of 1.
+  /// `out` must have the extents of the axes that are kept, apart from any of 1.
   template <int Rank>
-  [[nodiscard]] bool has_extents_of_results(const view_layout<Rank>& out) const {
+  void require_extents_of_results(const view_layout<Rank>& out) const {
     int d = 0;
-    const auto next_kept = [&] {
+    const auto require_next_kept = [&](std::int64_t given) {
       while (d < rank && (is_reduced_[d] || extent(d) == 1)) ++d;
-      return d < rank ? extent(d++) : 1;
+      const std::int64_t kept = d < rank ? extent(d++) : 1;
+      require_argument(given == kept, "warpfold: the output's extents are not those of the axes that are kept",
+                       "%lld in place of %lld", given, kept);
     };
     for (int i = 0; i < Rank; ++i) {
-      if (out.axis(i).extent != 1 && out.axis(i).extent != next_kept()) return false;
+      if (out.axis(i).extent != 1) require_next_kept(out.axis(i).extent);
     }
-    return next_kept() == 1;
+    require_next_kept(1);
   }
 
  private:
@@ -236,8 +239,7 @@ auto results_in_mdspan(const Mdspan& out, const View& in, const Lines& lines, co
   using item = std::remove_pointer_t<decltype(all.first)>;
   static_assert(std::is_pointer_v<decltype(all.first)> && !std::is_const_v<item>,
                 "warpfold: an mdspan that is an output needs the default accessor, and items that are not const");
-  require_argument(lines.has_extents_of_results(layout),
-                   "warpfold: the output's extents are not those of the axes that are kept");
+  lines.require_extents_of_results(layout);
   require_argument(layout.is_nested(), "warpfold: the output has a stride of 0, or axes that overlap or interleave");
   view_output<item, layout_rank<Mdspan>> results{reach(all).first, {}, 0};
   results.places.origin = layout.origin();
@@ -257,14 +259,17 @@ auto results_in_mdspan(const Mdspan& out, const View& in, const Lines& lines, co
 template <side Side, class Out, class View, class Lines, class Reach>
 auto results_in(Out& out, const View& in, const Lines& lines, const Reach& reach) {
   if constexpr (is_zip_view<std::remove_const_t<Out>>) {
-    return iterator_over(out, [&](const auto& view) { return results_in<Side>(view, in, lines, reach); });
+    const auto results = iterator_over(out, [&](const auto& view) { return results_in<Side>(view, in, lines, reach); });
+    require_zipped_views_apart(out);
+    return results;
   } else if constexpr (is_onto_view<std::remove_const_t<Out>>) {
     return onto(results_in<Side>(out.view, in, lines, reach), out.f);
   } else if constexpr (is_view<Out>) {
     return results_in_mdspan<Side>(out, in, lines, reach);
   } else {
     const auto results = reach(out);
-    require_argument(results.length >= lines.count(), "warpfold: the output is too small: each line gives one result");
+    require_argument(results.length >= lines.count(), "warpfold: the output is too small: each line gives one result",
+                     "room for %lld of %lld", results.length, lines.count());
     require_apart(range(results.first, lines.count()));
     for_each_span<Side>(in, [&](const auto& span, const auto& layout) {
       require_apart_from_view(range(results.first, lines.count()), span, layout);
