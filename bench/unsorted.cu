@@ -208,7 +208,8 @@ void add_group_by(const std::string& name) {
                                                        {"1e4", {10'000, 1}},
                                                        {"1e6", {1'000'000, 1}},
                                                        {"1.5e7", {15'000'000, 1}},
-                                                       {"1e6 in 64 bits", {1'000'000, 0x9e3779b97f4a7c15}}};
+                                                       {"1e6 in 64 bits", {1'000'000, 0x9e3779b97f4a7c15}},
+                                                       {"1.5e7 in 64 bits", {15'000'000, 0x9e3779b97f4a7c15}}};
   for (const auto& each : patterns) {
     add_row(
         "group by/" + name + "/" + each.first,
@@ -218,7 +219,7 @@ void add_group_by(const std::string& name) {
 
 const rows registered([] {
   add_by_index<wf::exact_sum, float, adding<float>, adding<double>>("exact_sum", {2, 12, 16, 20, 24});
-  add_by_index<wf::count, float, counting>("count", {12, 20});
+  add_by_index<wf::count, float, counting>("count", {12, 16, 20});
   add_by_index<max_from_zero, float, keeping_greatest>("max", {12, 20});
   add_by_index<wf::sum<>, int, adding<unsigned long long>>("int sum", {12, 20});
   add_by_index<wf::sum<>, float, adding<float>, adding<double>>("float sum", {8, 16, 24});

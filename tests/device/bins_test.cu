@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <limits>
 #include <stdexcept>
+#include <utility>
 #include <vector>
 #include <warpfold/device/reduce_by_index.cuh>
 #include <warpfold/host.hpp>
@@ -50,13 +51,16 @@ constexpr wf::plan::bin_types types = [] {
   return bin_types_of<fold_t<side::gpu, wf::exact_sum, float>, binned_input<const int*, key_is_index, const float*>>();
 }();
 
-/// Bins with copies in shared memory, without, behind a cache, in buckets, and in buckets within coarse ones.
+/// Bins with copies in shared memory, without, in bands, behind a cache, in buckets, and in buckets within coarse ones.
 constexpr std::int64_t few = 3;
 constexpr std::int64_t some = tiny ? 77 : 4001;
-constexpr std::int64_t many = tiny ? 300 : 9001;
+constexpr std::int64_t banded = tiny ? 150 : 9001;
+constexpr std::int64_t many = tiny ? 300 : 20011;
 constexpr std::int64_t more = tiny ? 1021 : scaled(50021, 1100001);
 constexpr std::int64_t most = tiny ? 3001 : 2200001;
 constexpr std::int64_t length = tiny ? 9001 : scaled(20011, 200003);
+/// Just enough items to need bins in global memory.
+constexpr std::int64_t short_length = wf::gpu::tuning::max_unshared_items + 573;
 
 wf::plan::way way(std::int64_t n, std::int64_t bins) {
   return wf::plan::way_to_bins(wf::runtime::current_machine(), types, n, bins);
@@ -66,22 +70,24 @@ TEST(Bins, AreWhereTheseTestsExpectThem) {
   const wf::plan::machine gpu = wf::runtime::current_machine();
   const auto scatter = [&](std::int64_t bins) { return wf::plan::plan_scatter(gpu, types, length, bins); };
   const auto buckets = [&](std::int64_t bins) { return wf::plan::plan_buckets(gpu, types, length, bins); };
-  EXPECT_GT(scatter(few).blocks, 1);
+  EXPECT_GT(scatter(few).shares, 1);
   EXPECT_GT(scatter(few).copies, 1);
   EXPECT_TRUE(scatter(many).is_cache);
   EXPECT_EQ(way(length, many), wf::plan::way::scatter);
   if (!on_simulator) return;  // Other GPUs have other sizes.
   EXPECT_EQ(scatter(some).copies, 1);
   EXPECT_FALSE(scatter(some).is_cache);
+  EXPECT_GT(scatter(banded).bands, 1);
   EXPECT_EQ(way(length, more), wf::plan::way::buckets);
   EXPECT_EQ(buckets(more).fan_log2, 0);
   EXPECT_GT(buckets(most).fan_log2, 0);
 }
 
 TEST(BinsQuick, HoldExactSums) {
-  for (const std::int64_t bins : {few, many}) {
-    for (const pattern kind : {pattern::zipf, pattern::short_runs}) {
-      expect_exact_sums(indices_in(kind, 1001, bins), noise<float>(1001), bins);
+  ASSERT_TRUE(wf::plan::is_unshared(101) && !wf::plan::is_unshared(short_length));
+  for (const std::int64_t bins : {few, banded, many}) {
+    for (const std::int64_t n : {std::int64_t{101}, short_length}) {
+      expect_exact_sums(indices_in(bins == few ? pattern::short_runs : pattern::zipf, n, bins), noise<float>(n), bins);
     }
   }
 }
@@ -98,7 +104,7 @@ TEST(BinsQuick, SplitABucketWithMostOfTheItems) {
 TEST(Bins, HoldExactSumsAtAnySkew) {
   const auto x = noise<float>(length);
   for (const pattern kind : patterns) {
-    for (const std::int64_t bins : {few, some, many, on_simulator && !tiny ? more : most}) {
+    for (const std::int64_t bins : {few, some, banded, many, on_simulator && !tiny ? more : most}) {
       SCOPED_TRACE(testing::Message() << bins << " bins, pattern " << static_cast<int>(kind));
       expect_exact_sums(indices_in(kind, length, bins), x, bins);
     }
@@ -123,7 +129,7 @@ TEST(BinsQuick, HoldExactSumsWhereASampleShowsRepeats) { expect_sums_after_a_sam
 TEST(Bins, HoldExactSumsWhereASampleShowsNoRepeats) { expect_sums_after_a_sample(pattern::uniform); }
 
 TEST(Bins, TakeAnyNumberOfItemsAtAnyAddress) {
-  for (const std::int64_t n : {0, 1, 7, 8, 9, 255, 256, 257, 8191, 8193}) {
+  for (const std::int64_t n : {0, 1, 7, 8, 9, 255, 256, 257, 8191, 8193, 16384, 16385}) {
     for (const int skew : {0, 1}) expect_exact_sums(indices_in(pattern::short_runs, n, 5), noise<float>(n), 5, skew);
   }
 }
@@ -174,8 +180,8 @@ TEST(Bins, KeepInfinitiesNaNAndTheSignOfZero) {
                                                {huge, huge, -huge, -huge, -0.0F}};
   const std::vector<float> want{0, -0.0F, 0, 0, 0, infinity, -infinity, not_a_number, not_a_number, 0};
   for (const std::int64_t bins : {std::int64_t{10}, many}) {
-    // Once, and so often that lanes, warps and blocks each have some.
-    for (const int repeats : {1, 900}) {
+    // Once, a few times, and so often that lanes, warps and blocks each have some.
+    for (const int repeats : {1, 7, 900}) {
       std::vector<int> indices;
       std::vector<float> x;
       for (std::size_t k = 0; k < groups.size(); ++k) {
@@ -212,6 +218,12 @@ struct measuring_allocator {
   void deallocate(void* pointer, std::size_t bytes, cudaStream_t stream) { memory.deallocate(pointer, bytes, stream); }
 };
 
+TEST(Bins, TakeMoreBinsThanItems) {
+  for (const std::int64_t n : {std::int64_t{0}, std::int64_t{101}, short_length}) {
+    expect_exact_sums(indices_in(pattern::uniform, n, more), noise<float>(n), more);
+  }
+}
+
 TEST(Bins, NeedNoMoreScratchForMoreItems) {
   for (const std::int64_t bins : {few, many}) {
     measuring_allocator allocator;
@@ -243,8 +255,9 @@ void expect_winners(const std::vector<int>& indices, const std::vector<float>& x
 }
 
 TEST(BinsQuick, LetTheLatestOfRisingItemsWin) {
-  const auto x = generate(700, [](std::int64_t i) { return static_cast<float>(i); });
-  for (const std::int64_t bins : {few, many, more}) expect_winners(indices_in(pattern::zipf, 700, bins), x, bins);
+  const auto x = generate(short_length, [](std::int64_t i) { return static_cast<float>(i); });
+  for (const std::int64_t bins : {few, many, more})
+    expect_winners(indices_in(pattern::zipf, short_length, bins), x, bins);
 }
 
 TEST(Bins, LetTheFirstOfEqualItemsWin) {
@@ -301,11 +314,13 @@ TEST(BinsQuick, SkipNullsAndAddOntoTheOutput) {
 
 TEST(BinsQuick, ReportAnIndexOutOfRange) {
   wf::status status;
-  for (const std::int64_t bins : {few, many, more}) {
+  const std::pair<std::int64_t, std::int64_t> sizes[] = {
+      {100, many}, {short_length, few}, {short_length, banded}, {short_length, many}, {short_length, more}};
+  for (const auto& [n, bins] : sizes) {
     for (const std::int64_t bad : {std::int64_t{-1}, bins, std::int64_t{1} << 30}) {
-      auto indices = indices_in(pattern::uniform, 500, bins);
-      indices[499] = static_cast<int>(bad);
-      wf::device::reduce_by_index(device_array<int>(indices), device_array<float>(noise<float>(500)),
+      auto indices = indices_in(pattern::uniform, n, bins);
+      indices.back() = static_cast<int>(bad);
+      wf::device::reduce_by_index(device_array<int>(indices), device_array<float>(noise<float>(n)),
                                   device_array<float>(bins), wf::exact_sum{}, wf::context().reporting_to(status));
       check(cudaDeviceSynchronize());
       EXPECT_TRUE(throws<std::invalid_argument>([&] { status.check(); }, "an index is negative")) << bad;

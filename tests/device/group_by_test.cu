@@ -117,6 +117,33 @@ TEST(GroupBy, FindsKeysThatItsSampleMisses) {
   expect_groups(keys_in(pattern::uniform, sampled, 9, lowest / 2, 1LL << 60 >> 1), wf::sum{});
 }
 
+/// Keys all over the 64 bits, with the least among them, whose code is 0.
+std::vector<std::int64_t> hashed_keys(pattern kind, std::int64_t distinct) {
+  auto keys = indices_in<std::int64_t>(kind, sampled, distinct);
+  for (std::int64_t& key : keys)
+    key = static_cast<std::int64_t>(static_cast<std::uint64_t>(key) * 0x9e3779b97f4a7c15U) ^ lowest;
+  keys[2] = lowest;
+  return keys;
+}
+
+std::int64_t most_ranked() { return wf::plan::plan_dictionary(wf::runtime::current_machine(), sampled).capacity; }
+
+TEST(GroupByQuick, SortsFewKeysOfManyBitsByTheirRanks) {
+  if (sampled == 0) GTEST_SKIP() << "too long for the simulator without tiny tiles";
+  ASSERT_LT(20, most_ranked());
+  expect_groups(hashed_keys(pattern::zipf, 20), wf::sum{});
+}
+
+TEST(GroupBy, TakesAsManyKeysAsItCanRankAndMore) {
+  if (sampled == 0) GTEST_SKIP() << "too long for the simulator without tiny tiles";
+  // One frequent key makes the sample look as if there were few.
+  for (const std::int64_t others : {most_ranked() - 1, most_ranked(), sampled / 4}) {
+    std::vector<std::int64_t> keys(sampled, -1 - lowest);
+    for (std::int64_t i = 0; i < others; ++i) keys[4 * i + 1] = lowest / 2 + (i << 40);
+    expect_groups(keys, wf::exact_sum{});
+  }
+}
+
 TEST(GroupBy, FillsShortOutputsAndThrows) {
   const device_array<std::int64_t> keys(std::vector<std::int64_t>{9, 2, 5, 2});
   const device_array<float> x(std::vector<float>{1, 2, 4, 8});

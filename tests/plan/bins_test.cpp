@@ -30,19 +30,34 @@ void for_every_size(const Check& check) {
   }
 }
 
+bool has_slots_for(const plan::scatter_plan& made, const plan::machine& gpu, std::int64_t bins) {
+  return (made.bands - 1) * made.band < bins && bins <= made.bands * made.band && made.slots > 0 &&
+         made.slots % 4 == 0 && made.shared_bytes <= gpu.block_shared_bytes &&
+         (made.is_cache ? made.bands == 1 : made.slots >= made.band * made.copies);
+}
+
+TEST(ScatterPlan, FewItemsNeedNoBinsInGlobalMemory) {
+  for_every_size([](const plan::machine& gpu, const plan::bin_types& types, std::int64_t n, std::int64_t bins) {
+    if (!plan::is_unshared(n)) return;
+    const plan::scatter_plan made = plan::plan_unshared(gpu, types, n, bins);
+    ASSERT_TRUE(made.shares == 1 && made.share == n && made.capacity == 0 && !made.is_cache) << n;
+    ASSERT_TRUE(has_slots_for(made, gpu, bins)) << bins;
+  });
+}
+
 TEST(ScatterPlan, SharesCoverTheItemsAndSlotsFitSharedMemory) {
   for_every_size([](const plan::machine& gpu, const plan::bin_types& types, std::int64_t n, std::int64_t bins) {
     const plan::scatter_plan made = plan::plan_scatter(gpu, types, n, bins);
-    ASSERT_TRUE((made.blocks - 1) * made.share < n && n <= made.blocks * made.share && made.share <= 1 << 30) << n;
-    ASSERT_TRUE(made.slots > 0 && made.slots % 4 == 0 && made.shared_bytes <= gpu.block_shared_bytes) << bins;
-    ASSERT_TRUE(made.is_cache || made.slots >= bins * made.copies) << bins;
+    ASSERT_TRUE((made.shares - 1) * made.share < n && n <= made.shares * made.share && made.share <= 1 << 30) << n;
+    ASSERT_TRUE(has_slots_for(made, gpu, bins)) << bins;
     ASSERT_TRUE(bins <= made.capacity && made.capacity < bins + 8) << bins;
   });
 }
 
-TEST(ScatterPlan, ExactSumsHave4096BinsInSharedMemory) {
-  EXPECT_FALSE(plan::plan_scatter(large, exact_floats, 1 << 26, 4096).is_cache);
-  EXPECT_TRUE(plan::plan_scatter(large, exact_floats, 1 << 26, 8192).is_cache);
+TEST(ScatterPlan, ExactSumsHave16384BinsInSharedMemory) {
+  EXPECT_EQ(plan::plan_scatter(large, exact_floats, 1 << 26, 4096).bands, 1);
+  EXPECT_EQ(plan::plan_scatter(large, exact_floats, 1 << 26, 16384).bands, 4);
+  EXPECT_TRUE(plan::plan_scatter(large, exact_floats, 1 << 26, 32768).is_cache);
   EXPECT_EQ(plan::plan_scatter(large, exact_floats, 1 << 26, 4).copies, 32);
 }
 
@@ -61,7 +76,7 @@ TEST(BucketsPlan, BucketsFitSharedMemoryAndATileMeetsNoMoreThanItHasThreads) {
 
 TEST(BucketsPlan, ItemsAreNeverMovedForFewBins) {
   for (const std::int64_t n : test::lengths(3, std::int64_t{1} << 44)) {
-    EXPECT_EQ(plan::way_to_bins(large, exact_floats, n, 8192), plan::way::scatter);
+    EXPECT_EQ(plan::way_to_bins(large, exact_floats, n, 16384), plan::way::scatter);
     EXPECT_EQ(plan::way_to_bins(large, counts, n, 1 << 20), plan::way::scatter);
   }
 }
@@ -72,6 +87,11 @@ TEST(BucketsPlan, TheGpuChoosesWhereBothWaysAreAffordable) {
   EXPECT_EQ(plan::way_to_bins(large, exact_floats, 1 << 26, 1 << 24), plan::way::buckets);
   EXPECT_EQ(plan::way_to_bins(small, exact_floats, 1 << 26, 1 << 24), plan::way::scatter) << "no room for a tile";
   EXPECT_EQ(plan::way_to_bins(large, counts, 1 << 26, 1 << 24), plan::way::either);
+}
+
+TEST(BucketsPlan, ItemsAreMovedIfThatIsLessWorkThanClearingTheBins) {
+  EXPECT_EQ(plan::way_to_bins(large, exact_floats, 1 << 17, 1 << 20), plan::way::buckets);
+  EXPECT_EQ(plan::way_to_bins(large, exact_floats, 1 << 30, 1 << 20), plan::way::scatter);
 }
 
 TEST(BucketsPlan, ItemsAreMovedTwiceForThousandsOfBuckets) {
@@ -101,6 +121,13 @@ TEST(KeyPacking, StartsANewCodeForAFieldThatDoesNotFit) {
   EXPECT_EQ(packing.bits(1), 9);
   EXPECT_EQ(plan::sort_passes(packing), 10);
   EXPECT_FALSE(plan::are_few(large, packing, 8, 1 << 26));
+}
+
+TEST(KeyPlan, ADictionaryTakesAMillionKeysAndItsSampleMustShowRepeats) {
+  const plan::dictionary_plan all = plan::plan_dictionary(large, 60'000'000);
+  EXPECT_TRUE(1'000'000 < all.capacity && all.capacity < 1 << all.places_log2 && 8 << all.places_log2 < large.l2_bytes);
+  const plan::dictionary_plan sample = plan::plan_dictionary_sample(large, all);
+  EXPECT_TRUE(sample.capacity < sample.keys && sample.keys * sample.stride <= all.keys);
 }
 
 TEST(KeyPlan, MarginsStopAtTheBoundsOfTheType) {

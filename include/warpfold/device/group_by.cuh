@@ -64,7 +64,7 @@ std::int64_t await_groups(const Grouping& job, runtime::waiting_call<std::int64_
   } else if (n > 0) {
     bounds = await_bounds(job.keys, n, job.ctx);
   }
-  job.enqueue(bounds);
+  if (!job.try_by_ranks(bounds)) job.enqueue(bounds);
   return call.wait();
 }
 

@@ -42,7 +42,8 @@ void enqueue_by_atomics(const iterator_range<Indices>& indices, const Values& va
       const auto bins_repeat = layout.add<bool>(1);
       const runtime::scratch scratch(layout, ctx);
       runtime::launch(sample_bins<only_indices>, {1, gpu::tuning::sampling_threads}, ctx.stream(),
-                      only_indices{indices.first, {}, {}, input.bins}, n, slots, scratch[bins_repeat]);
+                      only_indices{indices.first, {}, {}, input.bins}, n, slots,
+                      plan::quarters_to_repeat(machine, types, input.bins), scratch[bins_repeat]);
       enqueue_by_scattering(fold, input, n, results, ctx, {scratch[bins_repeat], true});
       return enqueue_by_buckets(fold, input, n, results, ctx, {scratch[bins_repeat], false});
     }

@@ -34,39 +34,76 @@ inline std::int64_t block_share(const bin_types& types, std::int64_t n, std::int
 }
 
 struct scatter_plan {
-  std::int64_t blocks;
-  /// The items of each block.
+  /// There is a block for each share of the items and each band of the bins.
+  std::int64_t shares;
+  std::int64_t bands;
+  /// The items of a share, and the bins of a band.
   std::int64_t share;
+  std::int64_t band;
   bool is_cache;
   std::int64_t slots;
   int copies;
   std::int64_t shared_bytes;
-  /// The bins that global memory has room for.
+  /// The bins that global memory has room for. If there are none, each block has all items and stores its results.
   std::int64_t capacity;
 };
 
-inline scatter_plan plan_scatter(const machine& gpu, const bin_types& types, std::int64_t n, std::int64_t bins) {
+/// Gives a block its slots. Each must be cleared and flushed, so a block with few items gets few.
+inline scatter_plan with_slots(scatter_plan plan, const machine& gpu, const bin_types& types, std::int64_t n) {
   using namespace detail;
   namespace tuning = gpu::tuning;
-  scatter_plan plan{};
-  plan.share = block_share(types, n, gpu.multiprocessors);
-  plan.blocks = ceil_div(n, plan.share);
-  plan.capacity = detail::round_up<std::int64_t>(larger<std::int64_t>(bins, 1), tuning::bin_step);
-
-  // Each slot must be cleared and flushed, so a block with few items gets few.
   const std::int64_t room = slot_room(gpu);
   const std::int64_t worthwhile = smaller(n, plan.share) / tuning::items_a_slot;
-  plan.is_cache = plan.capacity > smaller(room / types.shared_bytes, plan.share);
   plan.copies = 1;
   if (plan.is_cache) {
     plan.slots = larger<std::int64_t>(smaller(room / (types.shared_bytes + 4), worthwhile) / 4 * 4, 4);
   } else {
-    const std::int64_t most = smaller(smaller(room, tuning::max_copies_bytes) / types.shared_bytes, worthwhile);
-    while (plan.copies < 32 && plan.copies * bins * 2 <= most) plan.copies *= 2;
-    plan.slots = detail::round_up<std::int64_t>(bins * plan.copies, 4);
+    const std::int64_t most = smaller(smaller(room / types.shared_bytes, tuning::max_copied_slots), worthwhile);
+    while (plan.copies < 32 && plan.copies * plan.band * 2 <= most) plan.copies *= 2;
+    plan.slots = round_up<std::int64_t>(plan.band * plan.copies, 4);
   }
   plan.shared_bytes = plan.slots * (types.shared_bytes + (plan.is_cache ? 4 : 0));
   return plan;
+}
+
+/// The most bins that a block has slots for.
+inline std::int64_t widest_band(const machine& gpu, const bin_types& types) {
+  return slot_room(gpu) / types.shared_bytes / gpu::tuning::bin_step * gpu::tuning::bin_step;
+}
+
+/// With bins in global memory.
+inline scatter_plan plan_scatter(const machine& gpu, const bin_types& types, std::int64_t n, std::int64_t bins) {
+  using namespace detail;
+  namespace tuning = gpu::tuning;
+  scatter_plan plan{};
+  bins = larger<std::int64_t>(bins, 1);
+  plan.capacity = round_up(bins, tuning::bin_step);
+  plan.bands = ceil_div(bins, widest_band(gpu, types));
+  plan.band = plan.bands == 1 ? bins : round_up(ceil_div(bins, plan.bands), tuning::bin_step);
+  plan.share = block_share(types, n, larger<std::int64_t>(gpu.multiprocessors / plan.bands, 1));
+  plan.is_cache = plan.bands > tuning::max_bands || plan.band > plan.share;
+  if (plan.is_cache) {
+    plan.bands = 1;
+    plan.band = bins;
+    plan.share = block_share(types, n, gpu.multiprocessors);
+  }
+  plan.shares = ceil_div(n, plan.share);
+  return with_slots(plan, gpu, types, n);
+}
+
+/// Whether the items are so few that each block can take them all.
+inline bool is_unshared(std::int64_t n) { return n <= gpu::tuning::max_unshared_items; }
+
+inline scatter_plan plan_unshared(const machine& gpu, const bin_types& types, std::int64_t n, std::int64_t bins) {
+  using namespace detail;
+  scatter_plan plan{};
+  bins = larger<std::int64_t>(bins, 1);
+  const std::int64_t even = round_up(ceil_div<std::int64_t>(bins, gpu.multiprocessors), gpu::tuning::bin_step);
+  plan.band = smaller(larger(even, gpu::tuning::min_unshared_band), smaller(widest_band(gpu, types), bins));
+  plan.bands = ceil_div(bins, plan.band);
+  plan.shares = 1;
+  plan.share = n;
+  return with_slots(plan, gpu, types, n);
 }
 
 struct buckets_plan {
@@ -97,22 +134,33 @@ inline buckets_plan plan_buckets(const machine& gpu, const bin_types& types, std
   return plan;
 }
 
+inline bool fit_l2(const machine& gpu, const bin_types& types, std::int64_t bins) {
+  return bins * types.busy_bytes <= gpu::tuning::max_busy_bytes(gpu.l2_bytes);
+}
+
 /// `either` leaves the choice to the GPU.
 enum class way : std::uint8_t { scatter, buckets, either };
 
 inline way way_to_bins(const machine& gpu, const bin_types& types, std::int64_t n, std::int64_t bins) {
   using namespace detail;
   namespace tuning = gpu::tuning;
-  if (n == 0 || bins == 0 || (types.uses_index && n > pow2(32))) return way::scatter;
+  if (is_unshared(n) || bins == 0 || (types.uses_index && n > pow2(32))) return way::scatter;
   if (gpu.block_shared_bytes < tuning::partition_shared_bytes) return way::scatter;
   if (pow2(plan_buckets(gpu, types, n, bins).fan_log2) > tuning::partition_threads) return way::scatter;
   const bool is_worth_a_sample = n >= tuning::min_sampled_items;
-  if (bins * types.busy_bytes > tuning::max_busy_bytes(gpu.l2_bytes)) {
-    const bool are_bins_cheap = bins * types.global_bytes <= n * tuning::cheap_bin_bytes_an_item;
+  const bool are_bins_cheap = bins * types.global_bytes <= n * tuning::cheap_bin_bytes_an_item;
+  if (!fit_l2(gpu, types, bins)) {
     return is_worth_a_sample && are_bins_cheap ? way::either : way::buckets;
   }
-  const bool can_be_slow = types.has_carries && bins * types.shared_bytes > 2 * slot_room(gpu);
+  if (bins * types.global_bytes > tuning::max_cleared_bytes && !are_bins_cheap) return way::buckets;
+  const bool can_be_slow = types.has_carries && plan_scatter(gpu, types, n, bins).is_cache;
   return can_be_slow && is_worth_a_sample && n <= tuning::max_items_moved_by_choice ? way::either : way::scatter;
+}
+
+/// How many quarters of a sample must repeat a bin for the GPU to choose `scatter`.
+inline int quarters_to_repeat(const machine& gpu, const bin_types& types, std::int64_t bins) {
+  const bool are_misses_slow = types.has_carries && !fit_l2(gpu, types, bins);
+  return are_misses_slow ? gpu::tuning::quarters_to_repeat_beyond_l2 : gpu::tuning::quarters_to_repeat;
 }
 
 }  // namespace warpfold::plan

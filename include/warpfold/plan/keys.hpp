@@ -38,4 +38,42 @@ detail::field_bounds<Fields> with_margins(detail::field_bounds<Fields> sample,
   return sample;
 }
 
+/// Whether the ranks of `n` keys could be much cheaper to sort than their codes.
+template <int Fields>
+bool are_worth_ranking(const detail::key_packing<Fields>& packing, std::int64_t n) {
+  return n > gpu::tuning::max_unsampled_keys && packing.codes() == 1 && packing.bits(0) > 32;
+}
+
+struct dictionary_plan {
+  /// So many keys are read, at such distances.
+  std::int64_t keys;
+  std::int64_t stride;
+  std::int64_t blocks;
+  int places_log2;
+  /// The most distinct keys.
+  std::int64_t capacity;
+};
+
+inline std::int64_t collecting_blocks(const machine& gpu, std::int64_t keys) {
+  namespace tuning = gpu::tuning;
+  constexpr std::int64_t tile = std::int64_t{tuning::sorting_threads} * tuning::collecting_items_a_thread;
+  return detail::smaller(detail::ceil_div(keys, tile), std::int64_t{gpu.multiprocessors} * tuning::collecting_blocks);
+}
+
+/// For all `n` keys.
+inline dictionary_plan plan_dictionary(const machine& gpu, std::int64_t n) {
+  const int places_log2 =
+      detail::floor_log2(detail::smaller<std::int64_t>(gpu.l2_bytes / 2 / 8, n / gpu::tuning::keys_a_dictionary_place));
+  return {n, 1, collecting_blocks(gpu, n), places_log2,
+          detail::pow2(places_log2) / 8 * gpu::tuning::dictionary_eighths};
+}
+
+/// For a sample of those keys. It has too many distinct ones if it has under three quarters of the repeats that it
+/// would among as many equally frequent keys as `all` has room for.
+inline dictionary_plan plan_dictionary_sample(const machine& gpu, const dictionary_plan& all) {
+  constexpr std::int64_t keys = gpu::tuning::sampled_keys;
+  const std::int64_t repeats = detail::smaller(keys * keys / 2 / all.capacity, keys / 2);
+  return {keys, all.keys / keys, collecting_blocks(gpu, keys), detail::ceil_log2(2 * keys), keys - 1 - repeats * 3 / 4};
+}
+
 }  // namespace warpfold::plan

@@ -1,4 +1,5 @@
-// The two ways to group keys whose bounds are known: as bins if they span few values, and otherwise by sorting.
+// The ways to group keys whose bounds are known: as bins if they span few values, and otherwise by sorting their codes
+// or their ranks.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +9,7 @@
 #include <warpfold/core/key_fields.hpp>
 #include <warpfold/core/range.hpp>
 #include <warpfold/device/detail/bins.cuh>
+#include <warpfold/device/detail/dictionary.cuh>
 #include <warpfold/device/detail/stable_sort.cuh>
 #include <warpfold/device/reduce_by_key.cuh>
 #include <warpfold/kernels/unsorted/key_codes.cuh>
@@ -26,6 +28,16 @@ bounds_t<Key> widest_bounds() {
   key_fields<Key>::highest(bounds.high);
   return bounds;
 }
+
+/// An array of integers of the size of `Unsigned` can be sorted as it is.
+template <class Keys, class Unsigned>
+inline constexpr bool are_words =
+    std::is_pointer_v<Keys> && std::is_integral_v<value_t<Keys>> && sizeof(value_t<Keys>) == sizeof(Unsigned);
+
+/// The keys of the sort, for codes of that size.
+template <class Keys, class Unsigned>
+using sort_word_t = std::conditional_t<are_words<Keys, Unsigned> && std::is_signed_v<value_t<Keys>>,
+                                       std::make_signed_t<Unsigned>, Unsigned>;
 
 inline namespace WARPFOLD_ABI {
 
@@ -73,6 +85,36 @@ struct grouping {
     }
   }
 
+  /// Waits to learn whether the keys are few enough to be sorted by their ranks. If so, enqueues that and returns true.
+  [[nodiscard]] bool try_by_ranks([[maybe_unused]] const bounds_t<key>& bounds) const {
+    if constexpr (may_be_rank<key, std::uint32_t>) {
+      using word = sort_word_t<Keys, std::uint64_t>;
+      const packing_t<key> packing(bounds);
+      if (!plan::are_worth_ranking(packing, keys.length)) return false;
+      const code_keys<Keys, word> codes{keys.first, packing};
+      const plan::machine machine = runtime::current_machine();
+      const plan::dictionary_plan planned = plan::plan_dictionary(machine, keys.length);
+      if (collected_codes<word>(codes, plan::plan_dictionary_sample(machine, planned), ctx).are_too_many())
+        return false;
+      const collected_codes<word> distinct(codes, planned, ctx);
+      if (distinct.are_too_many()) return false;
+
+      // The first items go along unused, which spares compiling another sort.
+      const auto items = travelling(values, reducer).first;
+      runtime::scratch_layout layout;
+      const stable_sort<word, std::decay_t<decltype(items)>> sort(distinct.count(), packing.bits(0), distinct.codes(),
+                                                                  layout);
+      const runtime::scratch scratch(layout, ctx);
+      const word* const sorted = sort.enqueue(codes, items, scratch, ctx.stream()).keys;
+      enqueue_sorted<std::uint32_t>({keys.first, packing, 0, {}, distinct.enqueue_ranks(sorted, ctx.stream())},
+                                    ceil_log2(distinct.count()), nullptr,
+                                    {packing, reinterpret_cast<const std::uint64_t*>(sorted), ordered_bits(word{0})});
+      return true;
+    } else {
+      return false;
+    }
+  }
+
  private:
   void enqueue_as_bins(const packing_t<key>& packing) const {
     using input_type = binned_input<Keys, bin_of_key<key>, Values>;
@@ -99,12 +141,11 @@ struct grouping {
 
   template <class Unsigned>
   void enqueue_by_one_sort(bounds_t<key> bounds) const {
-    // An array of integers of this size is sorted as it is, unless counting from the lower bound saves a pass.
-    constexpr bool is_word = std::is_pointer_v<Keys> && std::is_integral_v<key> && sizeof(key) == sizeof(Unsigned);
-    using word = std::conditional_t<is_word && std::is_signed_v<key>, std::make_signed_t<Unsigned>, Unsigned>;
+    using word = sort_word_t<Keys, Unsigned>;
     int bits = packing_t<key>(bounds).bits(0);
     const word* key_array = nullptr;
-    if constexpr (is_word) {
+    if constexpr (are_words<Keys, Unsigned>) {
+      // The keys are not copied, unless counting from the lower bound saves a pass.
       if (const int differing = bit_width(bounds.low[0] ^ bounds.high[0]);
           plan::sort_passes(differing) == plan::sort_passes(bits)) {
         bits = differing;
@@ -114,14 +155,22 @@ struct grouping {
     }
 
     const packing_t<key> packing(bounds);
+    enqueue_sorted<word>({keys.first, packing}, bits, key_array, {packing});
+  }
+
+  /// Sorts the items by the lowest `bits` of their `codes`, which `key_array` holds unless it is null, and reduces
+  /// them.
+  template <class Word>
+  void enqueue_sorted(const code_keys<Keys, Word>& codes, int bits, const Word* key_array,
+                      const key_of_code<key, Word>& decoder) const {
     const auto [items, their_reducer] = travelling(values, reducer);
     runtime::scratch_layout layout;
-    const stable_sort<word, std::decay_t<decltype(items)>> sort(keys.length, bits, key_array, layout);
+    const stable_sort<Word, std::decay_t<decltype(items)>> sort(keys.length, bits, key_array, layout);
     const runtime::scratch scratch(layout, ctx);
-    const auto sorted = sort.enqueue(code_keys<Keys, word>{keys.first, packing}, items, scratch, ctx.stream());
+    const auto sorted = sort.enqueue(codes, items, scratch, ctx.stream());
     device::reduce_by_key_into(range(sorted.keys, keys.length), range(sorted.values, keys.length),
-                               keys_from<side::in_kernel>(key_of_code<key, word>{packing}, out_keys, ctx.faults()),
-                               out_values, out_count, their_reducer, ctx);
+                               keys_from<side::in_kernel>(decoder, out_keys, ctx.faults()), out_values, out_count,
+                               their_reducer, ctx);
   }
 
   /// Sorts positions by each code in turn, from the least significant.

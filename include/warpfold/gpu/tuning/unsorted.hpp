@@ -32,12 +32,20 @@ inline constexpr std::int64_t max_block_share = tiny ? 1 << 11 : 1 << 30;
 inline constexpr std::int64_t max_slot_bytes = tiny ? 1 << 12 : 195 << 10;
 /// Left for the static shared memory of a Debug build or of the user's functions.
 inline constexpr std::int64_t spare_shared_bytes = 2 << 10;
-/// Copies of the bins keep a warp's lanes in different banks. More than this would take longer to merge than it saves.
-inline constexpr std::int64_t max_copies_bytes = 96 << 10;
+/// Copies of the bins keep a warp's lanes in different banks. More slots would take longer to merge than they save.
+inline constexpr std::int64_t max_copied_slots = 1 << 12;
 /// A block has no more copies, or slots in its cache, than one for so many items.
 inline constexpr std::int64_t items_a_slot = 16;
 /// Global memory has room for a multiple of so many bins, so that a warp's accesses to them fill whole sectors.
 inline constexpr std::int64_t bin_step = 8;
+
+/// Up to so many blocks read the same items, each for its own band of the bins. With more, a cache is faster if the
+/// indices are skewed.
+inline constexpr std::int64_t max_bands = tiny ? 2 : 4;
+/// One block takes so many items in less time than the two other launches that bins in global memory need.
+inline constexpr std::int64_t max_unshared_items = tiny ? 1 << 7 : 1 << 14;
+/// Their bins are shared out among the multiprocessors, in bands that give most of a block's threads one to finish.
+inline constexpr std::int64_t min_unshared_band = tiny ? 32 : 512;
 
 inline constexpr int finishing_threads = tiny ? 32 : 256;
 
@@ -46,6 +54,8 @@ inline constexpr int finishing_threads = tiny ? 32 : 256;
 WARPFOLD_HOST_DEVICE constexpr std::int64_t max_busy_bytes(std::int64_t l2_bytes) {
   return tiny ? 1 << 12 : l2_bytes / 4;
 }
+/// Clearing and reading more bins than this takes longer than the launches of the buckets, however few items there are.
+inline constexpr std::int64_t max_cleared_bytes = tiny ? 1 << 16 : 32 << 20;
 /// With more buckets, a tile's pieces are so short that it is as fast to move the items twice.
 inline constexpr std::int64_t max_direct_buckets = tiny ? 16 : 512;
 /// No more buckets than this are made only to give every multiprocessor some.
@@ -64,7 +74,9 @@ inline constexpr std::int64_t cheap_bin_bytes_an_item = 3;
 /// One block's sample. If a quarter of it repeats a bin, the slots and runs take enough items to beat the buckets.
 inline constexpr int sampling_threads = tiny ? 32 : 1024;
 inline constexpr int sampling_pack_items = 4;
-inline constexpr int items_a_repeat = 4;
+inline constexpr int quarters_to_repeat = 1;
+/// So many must if the other items would wait for atomics on bins that have left the L2 cache.
+inline constexpr int quarters_to_repeat_beyond_l2 = 3;
 
 /// While one block of the partition waits at a barrier, another loads. A thread has up to 128 bytes of a tile.
 inline constexpr int partition_threads = tiny ? 64 : 512;
@@ -89,6 +101,16 @@ inline constexpr int margin_log2 = 4;
 inline constexpr int grouping_threads = tiny ? 32 : 512;
 /// CUB's radix sort takes so many on all recent GPUs.
 inline constexpr int bits_a_sort_pass = 8;
+
+/// A dictionary's places take up to half of the L2 cache, and so many eighths of them may be used. Longer searches than
+/// this then all but never happen. With fewer keys for each place, sorting the distinct ones costs what it saves.
+inline constexpr int dictionary_eighths = 5;
+inline constexpr int max_dictionary_tries = 256;
+inline constexpr std::int64_t keys_a_dictionary_place = 24;
+/// A thread looks its keys up one after the other, so many threads are better than many keys for each.
+inline constexpr int collecting_items_a_thread = 4;
+inline constexpr int collecting_blocks = 8;
+inline constexpr int recent_codes_log2 = tiny ? 3 : 11;
 
 /// The kernels before and after the sort stream through memory, with enough loads in flight to keep it busy.
 inline constexpr int sorting_threads = tiny ? 32 : 256;

@@ -135,18 +135,13 @@ __global__ void __launch_bounds__(Job::shape::threads, 1) reduce_buckets(const _
   const bool is_split = end - origin > layout.share;
   const std::int64_t window = is_split ? origin / layout.share : 0;
   const std::int64_t begin = origin + (is_later ? (blockIdx.x - window) * layout.share : 0);
-  const unsigned first_bin = bucket << layout.bucket_log2;
-  const unsigned bins = layout.bins_in(bucket);
+  const band mine{bucket << layout.bucket_log2, layout.bins_in(bucket)};
 
   const block_slots<typename decltype(job.fold)::bin_type, false> slots(1U << layout.bucket_log2, 1,
                                                                         layout.bins_of(window));
-  add_to_slots(job.fold, slots, job.moved.of_bins(first_bin, bins), begin,
+  add_to_slots(job.fold, slots, {0, mine.count}, job.moved.of_bins(mine.first, mine.count), begin,
                static_cast<int>(smaller(end - begin, layout.share)));
-  if (is_split) return slots.flush();
-  __syncthreads();  // The items have been added.
-  for (unsigned bin = threadIdx.x; bin < bins; bin += blockDim.x) {
-    store<side::in_kernel>(job.out, first_bin + bin, result_of_bin(job.fold, slots[bin]));
-  }
+  is_split ? slots.flush(0) : slots.finish(job.fold, mine, job.out);
 }
 
 /// A block for each window.

@@ -24,10 +24,11 @@ struct gate {
 inline namespace WARPFOLD_ABI {
 
 /// One block. Each thread takes a few adjacent items, so that runs show as well as frequent bins. It remembers no more
-/// bins than a cache of so many `slots` would.
+/// bins than a cache of so many `slots` would. The bins repeat if so many `quarters` of the items have one that it
+/// remembers.
 template <class Input>
 __global__ void __launch_bounds__(gpu::tuning::sampling_threads)
-    sample_bins(const __grid_constant__ Input input, std::int64_t n, unsigned slots, bool* bins_repeat) {
+    sample_bins(const __grid_constant__ Input input, std::int64_t n, unsigned slots, int quarters, bool* bins_repeat) {
   constexpr int threads = gpu::tuning::sampling_threads;
   constexpr int size = gpu::tuning::sampling_pack_items;
   constexpr unsigned places = 2 * threads * size;
@@ -46,7 +47,7 @@ __global__ void __launch_bounds__(gpu::tuning::sampling_threads)
     repeats += __syncthreads_count(is_repeat ? 1 : 0);
     previous = bin;
   }
-  if (threadIdx.x == 0) *bins_repeat = repeats * gpu::tuning::items_a_repeat >= threads * size;
+  if (threadIdx.x == 0) *bins_repeat = 4 * repeats >= quarters * threads * size;
 }
 
 }  // namespace WARPFOLD_ABI

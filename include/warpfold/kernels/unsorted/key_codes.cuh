@@ -8,6 +8,7 @@
 #include <warpfold/core/key_packing.hpp>
 #include <warpfold/core/ordered.hpp>
 #include <warpfold/core/std.hpp>
+#include <warpfold/kernels/unsorted/dictionary.cuh>
 
 namespace warpfold::detail {
 
@@ -63,15 +64,24 @@ struct bin_of_key {
   }
 };
 
+/// Whether a `Word` may hold the rank of a code that is too long for it.
+template <class Key, class Word>
+inline constexpr bool may_be_rank = sizeof(Word) == 4 && key_fields<Key>::bits > 32;
+
 /// Turns a single code back into its key. A signed `Word` holds a code with its top bit inverted, so that an integer
 /// key can be its own code.
 template <class Key, class Word>
 struct key_of_code {
   packing_t<Key> packing;
+  /// If ranks stand for the codes, the code of each, which may be such a signed word too.
+  const std::uint64_t* of_ranks = nullptr;
+  std::uint64_t inverted = 0;
 
-  __host__ __device__ Key key_of(Word code) const {
+  __host__ __device__ Key key_of(Word word) const {
+    std::uint64_t code = ordered_bits(word);
+    if (may_be_rank<Key, Word> && of_ranks != nullptr) code = of_ranks[code] ^ inverted;
     std::uint64_t fields[key_fields<Key>::count];
-    packing.unpack(ordered_bits(code), fields);
+    packing.unpack(code, fields);
     return key_fields<Key>::join(fields);
   }
 };
@@ -96,10 +106,14 @@ struct code_keys {
   packing_t<key> packing;
   int code = 0;
   sorted_positions order{};
+  /// If it has places, a code's rank stands for it.
+  dictionary ranked{};
 
   __device__ key load(std::int64_t i) const { return read<side::in_kernel>(keys, *(order + i)); }
   __device__ Word key_of(const key& whole) const {
-    return from_ordered_bits<Word>(static_cast<ordered_t<Word>>(packing.pack(split_key<key>(whole).at, code)));
+    std::uint64_t bits = packing.pack(split_key<key>(whole).at, code);
+    if (may_be_rank<key, Word> && ranked.places != nullptr) bits = ranked.ranks[ranked.place_of(bits)];
+    return from_ordered_bits<Word>(static_cast<ordered_t<Word>>(bits));
   }
   static __device__ bool is_skipped(Word /*code*/) { return false; }
 };

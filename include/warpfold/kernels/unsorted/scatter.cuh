@@ -1,5 +1,6 @@
 // Adds each item to its bin by atomics, for order-free folds. Each block takes a share of the input, adds it to its
-// slots in shared memory, and joins those to the bins in global memory. A last kernel turns bins into results.
+// slots in shared memory, and joins those to the bins in global memory. A last kernel turns bins into results. Of a
+// short input each block takes all, and stores results straight from its slots.
 #pragma once
 
 #include <warpfold/core/abi.hpp>
@@ -61,23 +62,32 @@ __device__ bool add_runs(const Fold& fold, const Slots& slots, binned_pack<Input
   return __all_sync(gpu::all_lanes, is_done) != 0;
 }
 
-/// Adds the `length` items from `begin`, a multiple of a pack's size. All threads call. Returns whether this one met an
-/// index out of range.
+/// Adds those of the `length` items from `begin`, a multiple of a pack's size, whose bins are `mine`. All threads call.
+/// Returns whether this one met an index out of range.
 template <class Fold, class Slots, class Input>
-__device__ bool add_to_slots(const Fold& fold, const Slots& slots, const Input& input, std::int64_t begin, int length) {
+__device__ bool add_to_slots(const Fold& fold, const Slots& slots, const band& mine, const Input& input,
+                             std::int64_t begin, int length) {
   using shape = scatter_shape<Fold, Input>;
   constexpr int size = shape::pack_items;
+  constexpr int tile = shape::threads * size;
   const bool is_aligned = binned_pack<Input, size>::is_aligned(input);
   bool is_out_of_range = false;
-  for (int at = gpu::uniform_warp_rank() * gpu::warp_size * size; at < length; at += shape::threads * size) {
+  // Half of the warps go backwards. So extremes are met early even if the items rise or fall, and few replace them.
+  int at = gpu::uniform_warp_rank() * gpu::warp_size * size;
+  const int step = at < tile / 2 ? tile : -tile;
+  if (step < 0) at += (length - 1 - at) / tile * tile;
+  for (; 0 <= at && at < length; at += step) {
     const int offset = at + gpu::lane() * size;
     const std::int64_t first = begin + offset;
     binned_pack<Input, size> pack;
     is_out_of_range |= pack.load(input, first, length - offset, is_aligned);
-    if (add_runs(fold, slots, pack, input.bins, first)) continue;
+    // The bins before the band wrap around.
+    WARPFOLD_UNROLL
+    for (int i = 0; i < size; ++i) pack.bins[i] -= mine.first;
+    if (add_runs(fold, slots, pack, mine.count, first)) continue;
     WARPFOLD_UNROLL
     for (int i = 0; i < size; ++i) {
-      if (pack.bins[i] < input.bins) {
+      if (pack.bins[i] < mine.count) {
         const auto item = pack.values[i];
         slots.with_place_of(pack.bins[i], [&](const auto& place) { add_to_bin(fold, place, item, first + i); });
       }
@@ -92,8 +102,11 @@ struct scatter_job {
   Fold fold;
   Input input;
   std::int64_t n;
-  /// The items of each block.
+  /// The items and the bins of each block. Those with the same items are neighbours, so the L2 cache serves all but
+  /// one.
   std::int64_t share;
+  unsigned band;
+  unsigned bands;
   unsigned slots;
   unsigned copies;
   global_bins bins;
@@ -101,19 +114,27 @@ struct scatter_job {
   gate entry;
 };
 
+struct no_output {};
+
 inline namespace WARPFOLD_ABI {
 
-template <class Fold, class Input, bool IsCache>
+/// `Out` is `no_output` if there are always bins in global memory.
+template <class Fold, class Input, bool IsCache, class Out>
 __global__ void __launch_bounds__(scatter_shape<Fold, Input>::threads, 1)
-    scatter_items(const __grid_constant__ scatter_job<Fold, Input> job) {
+    scatter_items(const __grid_constant__ scatter_job<Fold, Input> job, [[maybe_unused]] Out out) {
   const block_slots<typename Fold::bin_type, IsCache> slots(job.slots, job.copies, job.bins);
+  const std::int64_t begin = blockIdx.x / job.bands * job.share;
+  const unsigned first_bin = IsCache ? 0 : blockIdx.x % job.bands * job.band;
+  const band mine{first_bin, smaller(job.band, job.input.bins - first_bin)};
   gpu::await_earlier_kernels();
   if (job.entry.is_closed()) return;
-  const std::int64_t begin = blockIdx.x * job.share;
-  if (add_to_slots(job.fold, slots, job.input, begin, static_cast<int>(smaller(job.share, job.n - begin)))) {
+  if (add_to_slots(job.fold, slots, mine, job.input, begin, static_cast<int>(smaller(job.share, job.n - begin)))) {
     job.faults.report(fault::bad_index);
   }
-  slots.flush();
+  if constexpr (!std::is_same_v<Out, no_output>) {
+    if (job.bins.capacity == 0) return slots.finish(job.fold, mine, out);
+  }
+  slots.flush(first_bin);
 }
 
 /// A thread for each bin.

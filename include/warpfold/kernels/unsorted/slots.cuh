@@ -1,10 +1,11 @@
 // A block's bins in shared memory, each of which lies in a slot, and the bins in global memory that they are joined to.
 //
-// If all bins fit, each has a slot, or several copies side by side that the lanes share out. If not, the slots are a
-// cache: each belongs to the first bin that asks for it, which catches the frequent ones, and the items of the others
-// go straight to global memory.
+// A block takes a band of the bins. If they fit, each has a slot, or several copies side by side that the lanes share
+// out. If not, the slots are a cache: each belongs to the first bin that asks for it, which catches the frequent ones,
+// and the items of the others go straight to global memory.
 #pragma once
 
+#include <warpfold/core/access.hpp>
 #include <warpfold/core/bins.hpp>
 #include <warpfold/core/empty.hpp>
 #include <warpfold/core/fold.hpp>
@@ -24,9 +25,17 @@ struct global_bins {
   __device__ gpu::bin_place<gpu::memory::global> operator[](unsigned bin) const { return {memory, capacity, bin}; }
 };
 
+/// Adjacent bins.
+struct band {
+  unsigned first;
+  unsigned count;
+};
+
 /// The result of the items in a bin, once they have all been added.
 template <class Fold, class Place>
 __device__ result_t<Fold> result_of_bin(const Fold& fold, const Place& at) {
+  // In global memory both loads are better under way together.
+  if (Place::where == gpu::memory::shared && Fold::bin_type::is_blank(at)) return empty_result_or_fail(fold);
   const acc_t<Fold> acc = Fold::bin_type::load(at);
   return Fold::bin_type::is_blank(at) ? empty_result_or_fail(fold) : result_from(fold, acc);
 }
@@ -69,8 +78,26 @@ class block_slots {
     }
   }
 
-  /// Joins the slots to the global bins. All threads call.
-  __device__ void flush() const {
+  /// Joins the slots to the global bins from `first_bin`. All threads call.
+  __device__ void flush(unsigned first_bin) const {
+    merge_copies();
+    for (unsigned i = threadIdx.x; i * copies_ < slots_; i += blockDim.x) {
+      const auto from = (*this)[i * copies_];
+      if (!Bin::is_blank(from)) Bin::join(bins_[IsCache ? *owner_of(i) - 1 : first_bin + i], Bin::load(from));
+    }
+  }
+
+  /// Or, if the block has had all their items, stores the results of the bins of `mine`.
+  template <class Fold, class Out>
+  __device__ void finish(const Fold& fold, const band& mine, const Out& out) const {
+    merge_copies();
+    for (unsigned i = threadIdx.x; i < mine.count; i += blockDim.x) {
+      store<side::in_kernel>(out, mine.first + i, result_of_bin(fold, (*this)[i * copies_]));
+    }
+  }
+
+ private:
+  __device__ void merge_copies() const {
     __syncthreads();  // The items have been added.
     if (copies_ > 1) {
       for (unsigned slot = threadIdx.x; slot < slots_; slot += blockDim.x) {
@@ -79,13 +106,8 @@ class block_slots {
       }
       __syncthreads();  // Each bin's first copy has the others' items too.
     }
-    for (unsigned i = threadIdx.x; i * copies_ < slots_; i += blockDim.x) {
-      const auto from = (*this)[i * copies_];
-      if (!Bin::is_blank(from)) Bin::join(bins_[IsCache ? *owner_of(i) - 1 : i], Bin::load(from));
-    }
   }
 
- private:
   __device__ unsigned* owner_of(unsigned slot) const {
     return (*this)[slot].after(bin_bytes).template word<unsigned>();
   }

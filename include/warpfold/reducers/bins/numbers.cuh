@@ -166,7 +166,7 @@ struct winner_bin {
 
  public:
   static constexpr int busy_bytes = sizeof(word) + sizeof(state);
-  static constexpr bool has_carries = false;
+  static constexpr bool has_carries = true;
   static __host__ __device__ constexpr int bytes(gpu::memory /*where*/) { return busy_bytes; }
 
   template <class Place>
