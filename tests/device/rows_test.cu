@@ -81,20 +81,24 @@ void expect_sums(std::int64_t width, const offset_list& offsets) {
   EXPECT_TRUE(same_bits(on_host, want)) << "width " << width;
 }
 
-template <class Values, class Out>
-feature_layout layout_of_sum(const Values& values, const Out& out) {
+/// What the plan knows of a call by `offsets`.
+template <class Values, class Out, class Reducer>
+wf::plan::row_facts facts_for(const Values& values, const offset_list& offsets, const Out& out, Reducer /*reducer*/) {
   using namespace wf::detail;
-  return wf::plan::layout_for(facts_of<fold_t<side::gpu, wf::sum<>, float>>(
-      host_rows(values), host_rows(out), {height_of(values), width_of(values), 1, true}));
+  return facts_of<fold_t<side::gpu, Reducer, typename Values::value_type>>(
+      host_rows(values), host_rows(out),
+      {height_of(values), width_of(values), static_cast<std::int64_t>(offsets.size()) - 1, true});
 }
 
 TEST(RowsQuick, EachLayoutGivesEachColumnItsOwnTree) {
-  const device_array<float> aligned(100);
+  const device_array<float> aligned(700 * 17);
+  const auto offsets = skewed(700);
   const std::pair<int, feature_layout> cases[] = {
-      {3, feature_layout::single}, {8, feature_layout::adjacent}, {17, feature_layout::interleaved}};
+      {2, feature_layout::single}, {8, feature_layout::adjacent}, {17, feature_layout::interleaved}};
   for (const auto& [width, layout] : cases) {
-    EXPECT_EQ(layout_of_sum(matrix(aligned, width), matrix(aligned, width)), layout);
-    expect_sums(width, skewed(700));
+    const auto rows = matrix(aligned.begin(), 700 * width, width);
+    EXPECT_EQ(wf::plan::layout_for(facts_for(rows, offsets, rows, wf::sum{})), layout);
+    expect_sums(width, offsets);
   }
 }
 
@@ -102,6 +106,9 @@ TEST(Rows, MayHaveAnyWidth) {
   for (const std::int64_t width : {1, 2, 4, 5, 12, 16, 31, 32, 33, 64, 100, 128, 129, 132, 300, 1024, 1027}) {
     expect_sums(width, skewed(scaled(20000, 400000) / (width + 10)));
   }
+  // Only many items get the largest teams.
+  constexpr std::int64_t many = wf::gpu::tuning::few_row_items;
+  for (const std::int64_t width : {128, 129, 132}) expect_sums(width, skewed(scaled(20000, many) / width + 100));
   expect_sums(scaled(5001, 100001), {0, 3, 3, 40});
 }
 
@@ -206,7 +213,7 @@ TEST(Rows, MayHaveWideAccumulators) {
 TEST(Rows, ThatOverlapMayOutgrowAQuickFold) {
   constexpr std::int64_t n = 70000;
   constexpr std::int64_t m = wf::gpu::tuning::max_row_tiles;
-  ASSERT_GT(m * n, wf::plan::plan_rows({{n, 1, m, false}, 1, 8}, {1, 1, 0}, 1).tiles * wf::detail::quick_items);
+  ASSERT_GT(m * n, wf::plan::plan_rows({{n, 1, m, false}, 8}, {1, 1, 0}, 1).tiles * wf::detail::quick_items);
   const device_array<std::uint8_t> values(std::vector<std::uint8_t>(n, 255));
   const device_array<std::uint64_t> out(m);
   wf::device::reduce_segments(matrix(values, 1), device_array<std::int64_t>(offset_list(m, 0)),
@@ -255,7 +262,15 @@ TEST(RowsQuick, MayBeGatheredWithPaddingAndWeightsOntoTheOutput) {
   const auto indices = generate(n, [&](std::int64_t i) { return is_valid(i) ? static_cast<int>(hash(i) % 50) : -1; });
   // Small integers, so that no sum rounds.
   const auto weights = generate(n, [](std::int64_t i) { return static_cast<float>(hash(i) % 3) - 1; });
-  for (const std::int64_t width : {3, 12, 16, 21}) {
+  const device_array<int> picks_on_device(indices);
+  const device_array<std::uint8_t> bits_on_device(bitmap);
+  const device_array<float> weights_on_device(weights);
+  const std::pair<std::int64_t, feature_layout> cases[] = {{3, feature_layout::single},
+                                                           {8, feature_layout::half_adjacent},
+                                                           {21, feature_layout::interleaved},
+                                                           {136, feature_layout::adjacent}};
+  for (const auto& each : cases) {
+    const std::int64_t width = each.first;
     auto table = generate(50 * width, [](std::int64_t k) { return __float2half(static_cast<float>(hash(k) % 9)); });
     const auto want = for_columns(offsets, width, [&](auto begin, auto end, auto column) {
       return __float2half(5 + sum_of(begin, end, [&](auto i) {
@@ -267,10 +282,13 @@ TEST(RowsQuick, MayBeGatheredWithPaddingAndWeightsOntoTheOutput) {
     };
     std::vector<__half> on_host(want.size(), __float2half(5));
     const device_array<__half> out(on_host);
-    wf::device::reduce_segments(bags(matrix(device_array<__half>(table), width), device_array<int>(indices),
-                                     device_array<std::uint8_t>(bitmap), device_array<float>(weights).begin()),
-                                device_array<std::int64_t>(offsets), wf::onto(matrix(out, width), cuda::std::plus<>{}),
-                                wf::mapped(weigh{}, wf::sum{}));
+    const device_array<__half> rows(table);
+    const auto on_device = bags(matrix(rows, width), picks_on_device, bits_on_device, weights_on_device.begin());
+    const auto facts = facts_for(on_device, offsets, matrix(out, width), wf::mapped(weigh{}, wf::sum{}));
+    EXPECT_TRUE(facts.is_weighted);
+    EXPECT_EQ(wf::plan::layout_for(facts), each.second);
+    wf::device::reduce_segments(on_device, device_array<std::int64_t>(offsets),
+                                wf::onto(matrix(out, width), cuda::std::plus<>{}), wf::mapped(weigh{}, wf::sum{}));
     EXPECT_TRUE(same_bits(out.to_host(), want)) << "width " << width;
     wf::host::reduce_segments(bags(matrix(table, width), indices, bitmap, weights.data()), offsets,
                               wf::onto(matrix(on_host, width), cuda::std::plus<>{}), wf::mapped(weigh{}, wf::sum{}));
@@ -278,7 +296,7 @@ TEST(RowsQuick, MayBeGatheredWithPaddingAndWeightsOntoTheOutput) {
   }
 }
 
-TEST(Rows, MayBeZippedWithWholeRowsOfWeights) {
+TEST(RowsQuick, MayBeZippedWithWholeRowsOfWeights) {
   const device_array<__half> table(
       generate(32, [](std::int64_t k) { return __float2half(static_cast<float>(k % 8)); }));
   const device_array<float> weights(generate(16, [](std::int64_t k) { return static_cast<float>(k < 8 ? 1 : k); }));
@@ -286,12 +304,22 @@ TEST(Rows, MayBeZippedWithWholeRowsOfWeights) {
   const device_array<int> picks(std::vector<int>{3, 0});
   const device_array<std::uint8_t> bitmap(std::vector<std::uint8_t>{3});
   const float* factors = weights.begin();
-  wf::device::reduce_segments(
-      wf::zip(wf::gather(matrix(table, 8), wf::nullable(picks, bitmap)), wf::strided(factors, {2, 8}, {8, 1})),
-      device_array<std::int64_t>(offset_list{0, 2}), wf::onto(matrix(out, 8), cuda::std::plus<>{}),
-      wf::mapped(weigh{}, wf::sum{}));
+  const auto rows =
+      wf::zip(wf::gather(matrix(table, 8), wf::nullable(picks, bitmap)), wf::strided(factors, {2, 8}, {8, 1}));
+  const auto facts = facts_for(rows, {0, 2}, matrix(out, 8), wf::mapped(weigh{}, wf::sum{}));
+  EXPECT_TRUE(facts.has_packs && !facts.is_weighted);
+  wf::device::reduce_segments(rows, device_array<std::int64_t>(offset_list{0, 2}),
+                              wf::onto(matrix(out, 8), cuda::std::plus<>{}), wf::mapped(weigh{}, wf::sum{}));
   EXPECT_TRUE(same_bits(out.to_host(),
                         generate(8, [](std::int64_t j) { return __float2half(static_cast<float>(j * (9 + j))); })));
+}
+
+TEST(Rows, WeightsMayComeBeforeGatheredRows) {
+  using namespace wf::detail;
+  using plain = strided_rows<const float*>;
+  using gathered = gathered_rows<plain, const int*>;
+  testing::StaticAssertTypeEq<weighted_t<zipped_rows<plain, gathered, gathered>>,
+                              zipped_rows<weight_rows<plain>, gathered, weight_rows<gathered>>>();
 }
 
 /// The positions of each bin's rows.
@@ -347,13 +375,15 @@ TEST(Rows, ByIndexSkipNullIndicesAndCountFromTheFirstRow) {
   EXPECT_EQ(host_rows, want_rows);
 }
 
-TEST(Rows, MayHaveNullItems) {
-  const device_array<float> values(std::vector<float>{1, NAN, 3, 10, 20, NAN});
+TEST(Rows, MayHaveNullItemsAndWeights) {
+  const device_array<__half> values(std::vector<__half>{1.0F, NAN, 3.0F, 10.0F, 20.0F, NAN});
   const device_array<std::uint8_t> bitmap(std::vector<std::uint8_t>{0b011101});
+  const device_array<float> weights(std::vector<float>{2, 3});
   const device_array<float> out(3);
-  wf::device::reduce_segments(wf::nullable(matrix(values, 3), bitmap), device_array<std::int64_t>(offset_list{0, 2}),
-                              matrix(out, 3), wf::sum{});
-  EXPECT_EQ(out.to_host(), (std::vector<float>{11, 20, 3}));
+  wf::device::reduce_segments(
+      wf::zip(wf::nullable(matrix(values, 3), bitmap), wf::strided(weights.begin(), {2, 3}, {1, 0})),
+      device_array<std::int64_t>(offset_list{0, 2}), matrix(out, 3), wf::mapped(weigh{}, wf::sum{}));
+  EXPECT_EQ(out.to_host(), (std::vector<float>{32, 60, 6}));
 }
 
 TEST(Rows, NoneAtAllGiveIdentities) {

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <stdexcept>
 #include <warpfold/plan/rows.hpp>
@@ -24,7 +25,7 @@ void for_each_case(const Visit& visit) {
       for (const std::int64_t segments : {std::int64_t{1}, rows / 9 + 1, rows + 1}) {
         for (const bool are_adjacent : {true, false}) {
           SCOPED_TRACE(testing::Message() << rows << " x " << width << " in " << segments);
-          const plan::row_facts facts{{rows, width, segments, are_adjacent}, 4, 4};
+          const plan::row_facts facts{{rows, width, segments, are_adjacent}, 4};
           visit(facts, plan_for(facts));
         }
       }
@@ -35,8 +36,10 @@ void for_each_case(const Visit& visit) {
 TEST(RowsPlan, KeepsScratchWithinWhatTheManualSays) {
   for_each_case([](const plan::row_facts& facts, const plan::rows_plan& planned) {
     const std::int64_t partial_rows = planned.max_chunks > 1 ? 2 * planned.tiles : 0;
-    EXPECT_LE(partial_rows * facts.width * 4,
-              std::max(48 * mebibyte, (facts.rows + 4 * facts.segments) * facts.width * 4 / 16384));
+    const std::int64_t bytes = (facts.rows + 4 * facts.segments) * facts.width * 4;
+    const auto root = static_cast<std::int64_t>(1200 * std::sqrt(static_cast<double>(bytes)));
+    const std::int64_t usual = facts.are_adjacent ? std::min(root, 48 * mebibyte) : 48 * mebibyte;
+    EXPECT_LE(partial_rows * facts.width * 4, std::max(usual, bytes / 16384));
   });
 }
 
@@ -47,8 +50,8 @@ TEST(RowsPlan, HasEnoughTilesForAQuickFold) {
 }
 
 TEST(RowsPlan, JoinsNothingWhereNoSegmentCanBeLongerThanATile) {
-  EXPECT_EQ(plan_for({{32, 128, 1000, true}, 4, 4}).max_chunks, 1);
-  EXPECT_EQ(plan_for({{33, 128, 1000, true}, 4, 4}).max_chunks, 2);
+  EXPECT_EQ(plan_for({{32, 128, 1000, true}, 4}).max_chunks, 1);
+  EXPECT_EQ(plan_for({{33, 128, 1000, true}, 4}).max_chunks, 2);
 }
 
 TEST(RowsPlan, StripsCoverTheWidthWithNoneToSpare) {
@@ -60,9 +63,30 @@ TEST(RowsPlan, StripsCoverTheWidthWithNoneToSpare) {
   }
 }
 
+TEST(RowsPlan, InterleavesRowsWithoutPacksIfTheirSegmentsAreShort) {
+  const auto layout = [](std::int64_t width, std::int64_t mean) {
+    return plan::layout_for({{1000 * mean, width, 1000, true}, 4});
+  };
+  EXPECT_EQ(layout(2, 4), plan::feature_layout::single);
+  EXPECT_EQ(layout(3, 4), plan::feature_layout::interleaved);
+  EXPECT_EQ(layout(3, 16), plan::feature_layout::single);
+  EXPECT_EQ(layout(301, 16), plan::feature_layout::interleaved);
+  EXPECT_EQ(layout(301, 32), plan::feature_layout::single);
+}
+
+TEST(RowsPlan, HasSmallerTeamsForFewItemsAndForLongSegmentsInPacks) {
+  const auto team = [](std::int64_t rows, std::int64_t width, std::int64_t mean) {
+    return plan::max_team_for({rows, width, rows / mean, true}, plan::feature_layout::adjacent, 4);
+  };
+  EXPECT_EQ(team(1000, 128, 1), 8);
+  EXPECT_EQ(team(1 << 20, 128, 32), 16);
+  EXPECT_EQ(team(1 << 20, 128, 1), 32);
+  EXPECT_EQ(team(1 << 20, 100, 32), 32);
+}
+
 TEST(RowsPlan, RefusesMoreWarpsThanAGridHas) {
-  EXPECT_THROW(plan_for({{INT64_MAX, 1 << 20, 1, true}, 4, 4}), std::invalid_argument);
-  EXPECT_THROW(plan_for({{1, INT64_MAX / 2, 1, true}, 4, 4}), std::invalid_argument);
+  EXPECT_THROW(plan_for({{INT64_MAX, 1 << 20, 1, true}, 4}), std::invalid_argument);
+  EXPECT_THROW(plan_for({{1, INT64_MAX / 2, 1, true}, 4}), std::invalid_argument);
 }
 
 }  // namespace

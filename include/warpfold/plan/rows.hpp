@@ -1,6 +1,7 @@
 // The lanes, tiles, launches and scratch of rows of features.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <warpfold/core/bits.hpp>
 #include <warpfold/core/steps.hpp>
@@ -19,24 +20,41 @@ struct row_sizes {
   std::int64_t segments;
   /// If not, the segments may overlap.
   bool are_adjacent;
+
+  [[nodiscard]] std::int64_t mean_rows() const { return rows / segments; }
 };
 
 /// What plans need to know of a call. It has a segment and a column.
 struct row_facts : row_sizes {
-  std::int64_t item_bytes;
   std::int64_t acc_bytes;
   /// Whether every row of the values and of the output can be taken in aligned packs, or in packs of half that size.
   bool has_packs = false;
   bool has_half_packs = false;
   /// Whether the items of a column lie closer together than those of a row.
   bool is_by_columns = false;
+  bool has_indices = false;
+  /// Whether of each zip only one part differs from column to column, as `weighted` assumes.
+  bool is_weighted = true;
 };
 
 inline feature_layout layout_for(const row_facts& facts) {
-  if (facts.has_packs) return feature_layout::adjacent;
+  namespace tuning = gpu::tuning;
+  const bool prefers_half = facts.has_half_packs && facts.has_indices && facts.width <= tuning::half_pack_width;
+  if (facts.has_packs && !prefers_half) return feature_layout::adjacent;
   if (facts.has_half_packs) return feature_layout::half_adjacent;
-  const bool is_narrow = facts.width <= gpu::tuning::single_feature_width;
-  return is_narrow || facts.is_by_columns ? feature_layout::single : feature_layout::interleaved;
+  // Several whole rows of a zip would take too many registers.
+  if (facts.is_by_columns || !facts.is_weighted) return feature_layout::single;
+  return facts.width <= tuning::single_feature_width(facts.mean_rows(), facts.has_indices)
+             ? feature_layout::single
+             : feature_layout::interleaved;
+}
+
+/// The most lanes that a team should have, if each takes `features` in `layout`.
+inline int max_team_for(const row_sizes& sizes, feature_layout layout, int features) {
+  namespace tuning = gpu::tuning;
+  if (sizes.rows <= tuning::few_row_items / sizes.width) return tuning::few_items_team;
+  const bool fills_half_teams = layout == feature_layout::adjacent && sizes.width / features % 16 == 0;
+  return fills_half_teams && sizes.mean_rows() >= tuning::half_team_rows ? 16 : 32;
 }
 
 /// For `width > 0`, of which a lane takes `features`. A team has from `min_team` to `max_team` lanes.
@@ -68,17 +86,22 @@ inline rows_plan plan_rows(const row_facts& facts, const row_strips& strips, int
   const std::int64_t most_places =
       facts.are_adjacent ? places
                          : std::int64_t{at_most(facts.segments, 1 << 30)} * at_most(facts.rows, 1 << 30) + weights;
-  const std::int64_t input_bytes =
-      std::int64_t{at_most(most_places, 1 << 27)} * at_most(facts.width, 1 << 25) * facts.item_bytes;
-  const std::int64_t scratch_bytes =
-      smaller(tuning::row_scratch_bytes(facts.acc_bytes),
-              larger(tuning::free_row_scratch_bytes, input_bytes / tuning::row_scratch_share));
+  const double work = static_cast<double>(most_places) * static_cast<double>(facts.width) *
+                      static_cast<double>(facts.acc_bytes << strips.team_log2);
+  const auto scratch_bytes =
+      static_cast<std::int64_t>(smaller(static_cast<double>(tuning::max_row_scratch_bytes(facts.acc_bytes)),
+                                        tuning::row_scratch_factor * std::sqrt(work)));
   const std::int64_t affordable = smaller(scratch_bytes / (2 * facts.acc_bytes) / facts.width, tuning::max_row_tiles);
   // Unless segments overlap, no tile is then too long for a quick fold.
   const std::int64_t tiles =
       larger(smaller(affordable, ceil_shift(most_places, min_tile_log2)), ceil_shift(places, quick_items_log2));
   require_few_tiles(std::int64_t{at_most(tiles, INT32_MAX)} * at_most(strips.count, INT32_MAX));
   return {strips, min_tile_log2, tiles, larger<std::int64_t>(smaller(tiles, ceil_shift(facts.rows, min_tile_log2)), 1)};
+}
+
+/// How many of `tiles` each warp of a join looks at.
+inline int tiles_a_joining_warp(const row_strips& strips, std::int64_t tiles) {
+  return detail::at_most(detail::ceil_div(tiles * strips.count, gpu::tuning::row_join_warps), 32);
 }
 
 /// The blocks that give each of `jobs` a warp for each strip.

@@ -17,27 +17,33 @@
 
 namespace warpfold::detail {
 
-/// Whether every row of `rows` can be taken in aligned packs of `features`.
-template <class Rows>
-bool are_in_packs(const Rows& rows, int features, bool may_broadcast) {
-  bool all = true;
-  for_each_strided(rows, [&](const auto& part) {
-    constexpr auto item_bytes = static_cast<std::int64_t>(sizeof(*part.first));
-    const auto load_bytes = std::gcd(static_cast<std::int64_t>(gpu::widest_load), features * item_bytes);
-    const bool is_aligned = reinterpret_cast<std::uintptr_t>(part.first) % load_bytes == 0 &&
-                            part.row_stride * item_bytes % load_bytes == 0;
-    all = all && (part.column_stride == 1 ? is_aligned && !(may_broadcast && must_broadcast(features, item_bytes))
-                                          : may_broadcast && part.column_stride == 0);
-  });
-  return all;
+/// Whether `holds(strided, is_weight)` for each `strided_rows` that `rows` are made of.
+template <class Rows, class Holds>
+bool all_parts(const Rows& rows, const Holds& holds, bool is_weight = false) {
+  if constexpr (are_strided<Rows>) {
+    return holds(rows, is_weight);
+  } else if constexpr (are_zipped<Rows>) {
+    return cuda::std::apply([&](const auto&... part) { return (all_parts(part, holds, is_weight) && ...); },
+                            rows.parts);
+  } else {
+    return all_parts(rows.rows, holds, is_weight || are_weights<Rows>);
+  }
 }
 
+/// Whether every row of `rows`, weights aside, can be taken in aligned packs of `features`.
 template <class Rows>
-inline constexpr bool holds_zip = holds_zip<decltype(Rows::rows)>;
-template <class Iterator>
-inline constexpr bool holds_zip<strided_rows<Iterator>> = false;
-template <class Indices, class... Parts>
-inline constexpr bool holds_zip<zipped_rows_of<Indices, Parts...>> = true;
+bool are_in_packs(const Rows& rows, int features) {
+  return all_parts(rows, [&](const auto& part, bool is_weight) {
+    if constexpr (std::is_pointer_v<decltype(part.first)>) {
+      constexpr auto item_bytes = static_cast<std::int64_t>(sizeof(*part.first));
+      const auto load_bytes = std::gcd(static_cast<std::int64_t>(gpu::widest_load), features * item_bytes);
+      if (part.column_stride == 1 && reinterpret_cast<std::uintptr_t>(part.first) % load_bytes == 0 &&
+          part.row_stride * item_bytes % load_bytes == 0)
+        return true;
+    }
+    return is_weight;
+  });
+}
 
 template <class Fold, class Rows, class Out>
 inline constexpr bool may_have_packs =
@@ -49,17 +55,27 @@ inline constexpr bool may_have_half_packs =
     may_have_packs<Fold, Rows, Out> && adjacent_features_of<Fold, Rows> > gpu::tuning::interleaved_features;
 
 template <class Fold, class Rows, class Out>
-plan::row_facts facts_of(const Rows& rows, const Out& out, const plan::row_sizes& sizes) {
-  plan::row_facts facts{sizes, sizeof(typename Rows::value_type), sizeof(acc_t<Fold>)};
+plan::row_facts layout_facts_of(const Rows& rows, const Out& out, const plan::row_sizes& sizes) {
+  plan::row_facts facts{sizes, sizeof(acc_t<Fold>)};
   if constexpr (may_have_packs<Fold, Rows, Out>) {
     const auto has_packs_of = [&](int features) {
-      return sizes.width % features == 0 && are_in_packs(rows, features, holds_zip<Rows>) &&
-             are_in_packs(out, features, false);
+      return sizes.width % features == 0 && are_in_packs(rows, features) && are_in_packs(out, features);
     };
     facts.has_packs = has_packs_of(adjacent_features_of<Fold, Rows>);
     facts.has_half_packs = may_have_half_packs<Fold, Rows, Out> && has_packs_of(adjacent_features_of<Fold, Rows> / 2);
   }
   if constexpr (are_strided<Rows>) facts.is_by_columns = std::abs(rows.row_stride) < std::abs(rows.column_stride);
+  facts.has_indices = has_indices<Rows>;
+  return facts;
+}
+
+template <class Fold, class Rows, class Out>
+plan::row_facts facts_of(const Rows& rows, const Out& out, const plan::row_sizes& sizes) {
+  const auto with_weights = weighted<Rows>::of(rows);
+  if (all_parts(with_weights, [](const auto& part, bool is_weight) { return !is_weight || part.column_stride == 0; }))
+    return layout_facts_of<Fold>(with_weights, out, sizes);
+  plan::row_facts facts = layout_facts_of<Fold>(rows, out, sizes);
+  facts.is_weighted = false;
   return facts;
 }
 
@@ -84,14 +100,12 @@ class row_launches {
                runtime::scratch_layout& layout)
       : fold_(fold), rows_(rows), out_(out), segments_(sizes.segments) {
     const plan::row_facts facts = facts_of<Fold>(rows, out, sizes);
+    is_weighted_ = facts.is_weighted;
     layout_ = plan::layout_for(facts);
-    with_shape([&](auto shape) {
-      using shape_type = decltype(shape);
-      const int max_team = facts.is_by_columns ? 1 : shape_type::max_team;
-      plan_ =
-          plan::plan_rows(facts, plan::strips_for(sizes.width, shape_type::features, shape_type::min_team, max_team),
-                          shape_type::batch);
+    with_shape([&](auto shape, const auto& /*rows*/) {
+      plan_ = plan::plan_rows(facts, strips_of(shape, sizes, facts.is_by_columns), decltype(shape)::batch);
     });
+    joining_strips_ = strips_of(joining_shape<Fold>{}, sizes, false);
     span_ = layout.add<segment_span>(1);
     first_segment_ = layout.add<std::int64_t>(plan_.tiles + 1);
     entering_ = layout.add<entering_chunk>(plan_.tiles);
@@ -102,50 +116,69 @@ class row_launches {
   template <class Offsets, class Begins>
   void enqueue(const Offsets& offsets, std::int64_t limit, const Begins& begins, const fault_sink& faults,
                const runtime::scratch_view& scratch, cudaStream_t stream) const {
-    using job_type = row_segments_job<Fold, Rows, Offsets, Begins, Out>;
     constexpr int threads = gpu::tuning::row_threads;
-    const job_type job{fold_,
-                       rows_,
-                       {offsets, segments_, limit, gpu::tuning::segment_rows_log2, plan_.min_tile_log2, plan_.tiles,
-                        scratch[span_], scratch[first_segment_], faults},
-                       begins,
-                       {out_, scratch[partials_], scratch[entering_]},
-                       plan_.strips};
-    enqueue_search(job.tiles, nullptr, stream);
-    with_shape([&](auto shape) {
+    const segment_tiles<Offsets> tiles{offsets,
+                                       segments_,
+                                       limit,
+                                       gpu::tuning::segment_rows_log2,
+                                       plan_.min_tile_log2,
+                                       plan_.tiles,
+                                       scratch[span_],
+                                       scratch[first_segment_],
+                                       faults};
+    const row_outputs<Fold, Out> outputs{out_, scratch[partials_], scratch[entering_]};
+    enqueue_search(tiles, nullptr, stream);
+    with_shape([&](auto shape, const auto& rows) {
+      using job_type = row_segments_job<Fold, std::decay_t<decltype(rows)>, Offsets, Begins, Out>;
       runtime::launch(reduce_row_tiles<decltype(shape), job_type>,
-                      {plan::row_blocks(plan_.strips, plan_.tiles), threads}, stream, job);
+                      {plan::row_blocks(plan_.strips, plan_.tiles), threads}, stream,
+                      job_type{fold_, rows, tiles, begins, outputs, plan_.strips});
     });
 
-    const auto strips =
-        plan::strips_for(plan_.strips.width, joining_shape<Fold>::features, 1, joining_shape<Fold>::max_team);
     for (int spacing_log2 = 0; pow2(spacing_log2) < plan_.max_chunks; spacing_log2 += gpu::tuning::row_join_log2) {
-      const auto jobs = ceil_div<std::int64_t>(ceil_shift(plan_.tiles, spacing_log2), gpu::tuning::row_join_tiles);
-      runtime::launch(join_row_chunks<Fold, Out>, {plan::row_blocks(strips, jobs), threads}, stream,
-                      joining_fold<Fold>{fold_}, job.outputs, strips, job.tiles.span, spacing_log2, faults);
+      const std::int64_t spaced = ceil_shift(plan_.tiles, spacing_log2);
+      const int looks = plan::tiles_a_joining_warp(joining_strips_, spaced);
+      const auto jobs = ceil_div<std::int64_t>(spaced, looks);
+      runtime::launch(join_row_chunks<Fold, Out>, {plan::row_blocks(joining_strips_, jobs), threads}, stream,
+                      joining_fold<Fold>{fold_}, outputs, joining_strips_, tiles.span, spacing_log2, looks, faults);
     }
   }
 
  private:
-  /// Calls `use(shape)`. A layout that these types cannot have is not compiled.
+  template <class Shape>
+  static plan::row_strips strips_of(Shape /*shape*/, const plan::row_sizes& sizes, bool is_by_columns) {
+    const int wanted = is_by_columns ? 1 : plan::max_team_for(sizes, Shape::layout, Shape::features);
+    return plan::strips_for(sizes.width, Shape::features, Shape::min_team, smaller(wanted, Shape::max_team));
+  }
+
+  /// Calls `use(shape, rows)`. A layout that these types cannot have is not compiled.
   template <class Use>
   void with_shape(const Use& use) const {
-    if constexpr (may_have_packs<Fold, Rows, Out>) {
-      if (layout_ == feature_layout::adjacent) return use(row_shape<Fold, Rows, feature_layout::adjacent>{});
+    const auto with_weights = weighted<Rows>::of(rows_);
+    if (layout_ == feature_layout::adjacent || layout_ == feature_layout::half_adjacent)
+      return is_weighted_ ? with_packs(with_weights, use) : with_packs(rows_, use);
+    if constexpr (adjacent_features_of<Fold, weighted_t<Rows>> > 1) {
+      if (layout_ == feature_layout::interleaved)
+        return use(row_shape<Fold, weighted_t<Rows>, feature_layout::interleaved>{}, with_weights);
     }
-    if constexpr (may_have_half_packs<Fold, Rows, Out>) {
-      if (layout_ == feature_layout::half_adjacent) return use(row_shape<Fold, Rows, feature_layout::half_adjacent>{});
+    use(row_shape<Fold, Rows, feature_layout::single>{}, rows_);
+  }
+
+  template <class Packed, class Use>
+  void with_packs([[maybe_unused]] const Packed& rows, [[maybe_unused]] const Use& use) const {
+    if constexpr (may_have_half_packs<Fold, Packed, Out>) {
+      if (layout_ == feature_layout::half_adjacent)
+        return use(row_shape<Fold, Packed, feature_layout::half_adjacent>{}, rows);
     }
-    if constexpr (adjacent_features_of<Fold, Rows> > 1) {
-      if (layout_ == feature_layout::interleaved) return use(row_shape<Fold, Rows, feature_layout::interleaved>{});
-    }
-    use(row_shape<Fold, Rows, feature_layout::single>{});
+    if constexpr (may_have_packs<Fold, Packed, Out>) use(row_shape<Fold, Packed, feature_layout::adjacent>{}, rows);
   }
 
   Fold fold_;
   Rows rows_;
   Out out_;
   std::int64_t segments_;
+  plan::row_strips joining_strips_;
+  bool is_weighted_;
   feature_layout layout_;
   plan::rows_plan plan_{};
   runtime::scratch_array<segment_span> span_;

@@ -10,12 +10,12 @@ namespace warpfold::gpu::tuning {
 
 inline constexpr int row_threads = 128;
 
-/// The adjacent features that a lane takes: one widest load of the narrowest array that they come from, while their
+/// The adjacent features that a lane takes: one widest load of the widest array that they come from, while their
 /// items and their accumulators each stay within 64 bytes.
-WARPFOLD_HOST_DEVICE constexpr int adjacent_features(std::size_t narrowest_bytes, std::size_t item_bytes,
+WARPFOLD_HOST_DEVICE constexpr int adjacent_features(std::size_t widest_bytes, std::size_t item_bytes,
                                                      std::size_t acc_bytes) {
   int features = 8;
-  while (features > 1 && (features * narrowest_bytes > 16 || features * item_bytes > 64 || features * acc_bytes > 64)) {
+  while (features > 1 && (features * widest_bytes > 16 || features * item_bytes > 64 || features * acc_bytes > 64)) {
     features /= 2;
   }
   return features;
@@ -23,8 +23,14 @@ WARPFOLD_HOST_DEVICE constexpr int adjacent_features(std::size_t narrowest_bytes
 
 /// Where features must be loaded one by one, each takes a register, and a lane takes no more than this many.
 inline constexpr int interleaved_features = 4;
-/// Rows no wider than this leave most of those loads idle, so there a lane takes one feature.
-inline constexpr int single_feature_width = tiny ? 4 : 16;
+/// Rows no wider than this give each lane one feature instead. That leaves fewer loads idle and fewer registers in use,
+/// but more rounds for each segment, and gathered rows more indices to follow.
+constexpr int single_feature_width(std::int64_t mean_rows, bool has_indices) {
+  if (!has_indices && mean_rows < 8) return 2;
+  return !has_indices && mean_rows >= 24 ? 256 : (tiny ? 4 : 16);
+}
+/// Gathered rows no wider than this are faster in half packs: all lanes of a team have columns, and more warps fit.
+inline constexpr int half_pack_width = tiny ? 8 : 128;
 
 /// The rows that a lane loads at once. `row_bytes` are the registers for its items of one row, and `acc_bytes` those
 /// for their accumulators.
@@ -36,7 +42,6 @@ WARPFOLD_HOST_DEVICE constexpr int batch_rows(std::size_t row_bytes, std::size_t
 
 /// Gathered rows need teams of a batch's size. Rows narrower than that are limited by their scattered sectors anyway.
 inline constexpr int gathered_batch_rows = 8;
-
 /// A round in which no stretch has more rows than this takes fewer instructions.
 WARPFOLD_HOST_DEVICE constexpr int few_rows(int batch) { return batch >= 8 ? batch / 4 : (tiny ? 1 : batch); }
 
@@ -75,19 +80,25 @@ inline constexpr std::size_t own_stack_bytes = 64;
 inline constexpr int segment_rows_log2 = tiny ? 1 : 2;
 /// Smaller tiles cut more segments into chunks, whose partials must be stored and joined.
 inline constexpr int min_tile_rows = tiny ? 4 : 32;
-/// Tiles are as small as these limits allow, since the last ones leave the GPU half idle. With 4-byte accumulators the
-/// scratch then feeds each warp of an H100 five to ten times.
+/// More would only lengthen the search.
 inline constexpr std::int64_t max_row_tiles = tiny ? 24 : 1 << 16;
-constexpr std::int64_t row_scratch_bytes(std::int64_t acc_bytes) {
+/// The last tiles leave the GPU half idle, for a time that grows with their rows and their teams, and small tiles leave
+/// many partials. The two costs balance at a scratch of this many times `sqrt(items * accumulator's bytes * team)`.
+inline constexpr double row_scratch_factor = 200;
+constexpr std::int64_t max_row_scratch_bytes(std::int64_t acc_bytes) {
   return (acc_bytes <= 4 ? 48 : 96) * (std::int64_t{1} << 20);
 }
-/// A short input gets this much scratch, or 1 part in `row_scratch_share` of its size.
-inline constexpr std::int64_t free_row_scratch_bytes = std::int64_t{1} << 22;
-inline constexpr std::int64_t row_scratch_share = 8;
+
+/// A call of few items is one chain of waits. That is shortest with small teams, which take a tile in one round.
+inline constexpr std::int64_t few_row_items = tiny ? 1 << 12 : 1 << 21;
+inline constexpr int few_items_team = 8;
+/// Teams of half a warp give the same tiles twice the warps, so the last ones end sooner. That pays from this mean
+/// length on, if all their lanes have whole packs.
+inline constexpr int half_team_rows = 8;
 
 /// A warp joins up to `2^row_join_log2` rows of partials. More would save a launch, but leave one warp working alone.
 inline constexpr int row_join_log2 = tiny ? 2 : 6;
-/// Most tiles have nothing to join, so a warp looks at several.
-inline constexpr int row_join_tiles = 4;
+/// Most tiles have nothing to join, so a warp looks at as many as leave about this many warps: all start at once.
+inline constexpr std::int64_t row_join_warps = tiny ? 8 : 4096;
 
 }  // namespace warpfold::gpu::tuning

@@ -12,6 +12,7 @@
 #include <warpfold/gpu/loose_pack.cuh>
 #include <warpfold/gpu/pack.cuh>
 #include <warpfold/kernels/rows/strips.hpp>
+#include <warpfold/kernels/rows/weights.cuh>
 
 namespace warpfold::detail {
 
@@ -44,17 +45,19 @@ inline constexpr bool lie_in_memory<strided_rows<Iterator>> =
     std::is_pointer_v<Iterator> && is_plain<value_t<Iterator>>;
 template <class Indices, class... Parts>
 inline constexpr bool lie_in_memory<zipped_rows_of<Indices, Parts...>> = (lie_in_memory<Parts> && ...);
-
-/// The size of the smallest item that `Rows` are made of.
 template <class Rows>
-inline constexpr std::size_t narrowest_bytes = narrowest_bytes<decltype(Rows::rows)>;
+inline constexpr bool lie_in_memory<weight_rows<Rows>> = true;
+
+/// The size of the largest item that `Rows` are made of, weights aside.
+template <class Rows>
+inline constexpr std::size_t widest_bytes = are_weights<Rows> ? 0 : widest_bytes<decltype(Rows::rows)>;
 template <class Iterator>
-inline constexpr std::size_t narrowest_bytes<strided_rows<Iterator>> = sizeof(value_t<Iterator>);
+inline constexpr std::size_t widest_bytes<strided_rows<Iterator>> = sizeof(value_t<Iterator>);
 template <class Indices, class... Parts>
-inline constexpr std::size_t narrowest_bytes<zipped_rows_of<Indices, Parts...>> = [] {
-  std::size_t least = SIZE_MAX;
-  ((least = smaller(least, narrowest_bytes<Parts>)), ...);
-  return least;
+inline constexpr std::size_t widest_bytes<zipped_rows_of<Indices, Parts...>> = [] {
+  std::size_t most = 0;
+  ((most = larger(most, widest_bytes<Parts>)), ...);
+  return most;
 }();
 
 /// `rows` from this column on, and from row `i` on, which must be 0 if they have indices. Loads from there need little
@@ -65,83 +68,79 @@ __device__ Rows rebased(const Rows& rows, std::int64_t i, std::int64_t column) {
     return {gpu::as_base(rows.at(i, column)), rows.row_stride, rows.column_stride};
   } else if constexpr (are_zipped<Rows>) {
     return cuda::std::apply([&](const auto&... part) { return Rows{{rebased(part, i, column)...}}; }, rows.parts);
+  } else if constexpr (are_weights<Rows>) {
+    return {rebased(rows.rows, i, 0)};
   } else {
     return {rebased(rows.rows, i, column), rows.count, rows.indices};
   }
 }
 
-/// Whether a part of a zip is too wide for packs of `features`, which the narrowest part has set. It is mostly a weight
-/// or a position, the same for a whole row. If not, the call takes another layout.
-WARPFOLD_HOST_DEVICE constexpr bool must_broadcast(int features, std::size_t item_bytes) {
-  return features * item_bytes > gpu::widest_load;
-}
-
-/// The first `N` items of a row, in registers. Nothing waits for their load until one is asked for. If `N > 1` they are
-/// adjacent and aligned, but a part of a zip may have a column stride of 0.
-template <class Rows, int N, bool IsInZip = false>
-class row_pack;
-
-template <class Iterator, bool IsInZip>
-class row_pack<strided_rows<Iterator>, 1, IsInZip> {
-  using item = value_t<Iterator>;
-  /// A narrow item gets a register of its own. Putting two in one would wait for both.
-  static constexpr bool is_narrow = sizeof(item) <= 2;
+/// One item in registers. A narrow one gets a register of its own: putting two in one would wait for both.
+template <class Item>
+class held_item {
+  static constexpr bool is_narrow = sizeof(Item) <= 2;
 
  public:
-  static constexpr std::size_t bytes = larger<std::size_t>(sizeof(item), 4);
+  static constexpr std::size_t bytes = larger<std::size_t>(sizeof(Item), 4);
 
-  __device__ void load(const strided_rows<Iterator>& rows, std::int64_t row) {
-    const item loaded = read<side::in_kernel>(rows.first, row);
+  __device__ void put(const Item& item) {
     if constexpr (is_narrow) {
-      held_ = from_bytes<raw_word<sizeof(item)>>(loaded).parts[0];
+      held_ = from_bytes<raw_word<sizeof(Item)>>(item).parts[0];
     } else {
-      held_ = loaded;
+      held_ = item;
     }
   }
-  __device__ item get(const strided_rows<Iterator>& /*rows*/, int /*j*/) const {
+  __device__ Item get(int /*j*/) const {
     if constexpr (is_narrow) {
-      return from_bytes<item>(held_);
+      return from_bytes<Item>(held_);
     } else {
       return held_.value;
     }
   }
 
  private:
-  std::conditional_t<is_narrow, std::uint32_t, cell<item>> held_{};
+  std::conditional_t<is_narrow, std::uint32_t, cell<Item>> held_{};
 };
 
-template <class Iterator, int N, bool IsInZip>
-class row_pack<strided_rows<Iterator>, N, IsInZip> {
-  static constexpr int items = IsInZip && must_broadcast(N, sizeof(value_t<Iterator>)) ? 1 : N;
+/// The first `N` items of a row, in registers. Nothing waits for their load until one is asked for. If `N > 1` they are
+/// adjacent and aligned.
+template <class Rows, int N>
+class row_pack;
 
+template <class Iterator>
+class row_pack<strided_rows<Iterator>, 1> : public held_item<value_t<Iterator>> {
  public:
-  static constexpr std::size_t bytes = items * sizeof(value_t<Iterator>);
+  __device__ void load(const strided_rows<Iterator>& rows, std::int64_t row) {
+    this->put(read<side::in_kernel>(rows.first, row));
+  }
+};
+
+template <class Rows, int N>
+class row_pack<weight_rows<Rows>, N> : public held_item<typename Rows::value_type> {
+ public:
+  __device__ void load(const weight_rows<Rows>& /*rows*/, const typename Rows::value_type& row) { this->put(row); }
+};
+
+template <class Iterator, int N>
+class row_pack<strided_rows<Iterator>, N> {
+ public:
+  static constexpr std::size_t bytes = N * sizeof(value_t<Iterator>);
 
   __device__ void load(const strided_rows<Iterator>& rows, std::int64_t row) {
-    if (is_broadcast(rows)) {
-      pack_.load_some(rows.first, row, 1);
-    } else {
-      pack_.template load<true>(rows.first, row);
-    }
+    pack_.template load<true>(rows.first, row);
   }
-  __device__ value_t<Iterator> get(const strided_rows<Iterator>& rows, int j) const {
-    return gpu::select(is_broadcast(rows), pack_[0], pack_[j % items]);
-  }
+  __device__ value_t<Iterator> get(int j) const { return pack_[j]; }
 
  private:
-  static __device__ bool is_broadcast(const strided_rows<Iterator>& rows) {
-    return items == 1 || (IsInZip && rows.column_stride == 0);
-  }
-
-  gpu::pack<Iterator, items> pack_;
+  gpu::pack<Iterator, N> pack_;
 };
 
-template <class Rows, class Indices, int N, bool IsInZip>
-class row_pack<gathered_rows<Rows, Indices>, N, IsInZip> {
+template <class Rows, class Indices, int N>
+class row_pack<gathered_rows<Rows, Indices>, N> {
   using gathered = gathered_rows<Rows, Indices>;
 
  public:
-  static constexpr std::size_t bytes = row_pack<Rows, N, IsInZip>::bytes;
+  static constexpr std::size_t bytes = row_pack<Rows, N>::bytes;
 
   __device__ void load(const gathered& rows, const typename gathered::row_type& row) {
     if constexpr (gathered::has_nulls) {
@@ -151,35 +150,35 @@ class row_pack<gathered_rows<Rows, Indices>, N, IsInZip> {
       pack_.load(rows.rows, row);
     }
   }
-  __device__ typename gathered::value_type get(const gathered& rows, int j) const {
+  __device__ typename gathered::value_type get(int j) const {
     if constexpr (gathered::has_nulls) {
-      return {pack_.get(rows.rows, j), is_valid_};
+      return {pack_.get(j), is_valid_};
     } else {
-      return pack_.get(rows.rows, j);
+      return pack_.get(j);
     }
   }
 
  private:
-  row_pack<Rows, N, IsInZip> pack_;
+  row_pack<Rows, N> pack_;
   bool is_valid_ = false;
 };
 
-template <std::size_t... I, class... Parts, int N, bool IsInZip>
-class row_pack<zipped_rows_of<std::index_sequence<I...>, Parts...>, N, IsInZip> {
+template <std::size_t... I, class... Parts, int N>
+class row_pack<zipped_rows_of<std::index_sequence<I...>, Parts...>, N> {
   using zipped = zipped_rows<Parts...>;
 
  public:
-  static constexpr std::size_t bytes = (row_pack<Parts, N, true>::bytes + ...);
+  static constexpr std::size_t bytes = (row_pack<Parts, N>::bytes + ...);
 
   __device__ void load(const zipped& rows, const typename zipped::row_type& row) {
     (cuda::std::get<I>(parts_).load(cuda::std::get<I>(rows.parts), cuda::std::get<I>(row)), ...);
   }
-  __device__ typename zipped::value_type get(const zipped& rows, int j) const {
-    return typename zipped::value_type(cuda::std::get<I>(parts_).get(cuda::std::get<I>(rows.parts), j)...);
+  __device__ typename zipped::value_type get(int j) const {
+    return typename zipped::value_type(cuda::std::get<I>(parts_).get(j)...);
   }
 
  private:
-  cuda::std::tuple<row_pack<Parts, N, true>...> parts_;
+  cuda::std::tuple<row_pack<Parts, N>...> parts_;
 };
 
 /// Adjacent results on their way to an output. `begin(out)` is an iterator like the output's own, but to registers, so

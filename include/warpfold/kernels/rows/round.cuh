@@ -100,25 +100,33 @@ struct strip_reducer {
   using pack = typename Shape::pack;
 
   /// Feature `j` of row `i` of a batch.
-  __device__ typename Rows::value_type item_of(const pack* loaded, int i, int j) const {
-    return loaded[i * Shape::packs + j % Shape::packs].get(rows, j / Shape::packs);
+  static __device__ typename Rows::value_type item_of(const pack* loaded, int i, int j) {
+    return loaded[i * Shape::packs + j % Shape::packs].get(j / Shape::packs);
   }
 
   /// Loads the team's `count` rows, or `N` if that is less. All 32 lanes call.
   template <int N, std::size_t... P>
   __device__ void load(pack* loaded, std::int64_t first, int count, std::index_sequence<P...> /*packs*/) const {
-    // Each lane follows the indices of one row, and tells its team.
-    const int member = gpu::lane() & ((1 << team_log2) - 1);
-    cell<row_type> mine;
-    if (has_indices<Rows> && member < smaller(count, N))
-      mine = rows.template locate<side::in_kernel>(first + member, is_bad);
     const int wanted = columns.count > 0 ? count : 0;
-    const Rows from[] = {rebased(rows, has_indices<Rows> ? 0 : first, columns[P])...};
-    WARPFOLD_UNROLL
-    for (int i = 0; i < N; ++i) {
-      const row_type row = has_indices<Rows> ? gpu::shuffle(gpu::all_lanes, mine.value, gpu::lane() - member + i)
-                                             : rows.template locate<side::in_kernel>(i, is_bad);
-      if (i < wanted) (loaded[i * Shape::packs + P].load(from[P], row), ...);
+    Rows from[] = {rebased(rows, has_indices<Rows> ? 0 : first, columns[P])...};
+    if constexpr (has_indices<Rows>) {
+      // Each lane follows the indices of one row, and tells its team.
+      const int member = gpu::lane() & ((1 << team_log2) - 1);
+      cell<row_type> mine;
+      if (member < smaller(count, N)) mine = rows.template locate<side::in_kernel>(first + member, is_bad);
+      WARPFOLD_UNROLL
+      for (int i = 0; i < N; ++i) {
+        const row_type row = gpu::shuffle(gpu::all_lanes, mine.value, gpu::lane() - member + i);
+        if (i < wanted) (loaded[i * Shape::packs + P].load(from[P], row), ...);
+      }
+    } else {
+      WARPFOLD_UNROLL
+      for (int i = 0; i < N; ++i) {
+        // A step from row to row takes two instructions, and a product of 64-bit numbers five.
+        if (i > 0) (overwrite(from[P], rebased(from[P], 1, 0)), ...);
+        if (i < wanted)
+          (loaded[i * Shape::packs + P].load(from[P], from[P].template locate<side::in_kernel>(0, is_bad)), ...);
+      }
     }
   }
 

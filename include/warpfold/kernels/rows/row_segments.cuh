@@ -186,13 +186,12 @@ __global__ void __launch_bounds__(gpu::tuning::row_threads, resident_row_blocks<
 /// of `2^row_join_log2`, into the first of each, or into the results if there is one family.
 ///
 /// The chunks between a family's first two partials lie in adjacent tiles, of which exactly one has a number that the
-/// spacing divides. So only those tiles are looked at, and that one's warps do the join.
+/// spacing divides. So only those tiles are looked at, `looks` by each warp, and that one's warps do the join.
 template <class Fold, class Out>
 __global__ void __launch_bounds__(gpu::tuning::row_threads, resident_row_blocks<joining_shape<Fold>>())
     join_row_chunks(const __grid_constant__ joining_fold<Fold> fold,
                     const __grid_constant__ row_outputs<Fold, Out> outputs, row_strips strips, const segment_span* span,
-                    int spacing_log2, const __grid_constant__ fault_sink faults) {
-  constexpr int looks = gpu::tuning::row_join_tiles;
+                    int spacing_log2, int looks, const __grid_constant__ fault_sink faults) {
   constexpr int family = 1 << gpu::tuning::row_join_log2;
   gpu::await_earlier_kernels();
   const warp_job mine(strips);

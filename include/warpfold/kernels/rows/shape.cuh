@@ -14,12 +14,13 @@
 namespace warpfold::detail {
 
 template <class Fold, class Rows>
-inline constexpr int adjacent_features_of = gpu::tuning::adjacent_features(
-    narrowest_bytes<Rows>, sizeof(typename Rows::value_type), sizeof(acc_t<quick_t<Fold>>));
+inline constexpr int adjacent_features_of =
+    gpu::tuning::adjacent_features(widest_bytes<Rows>, sizeof(typename Rows::value_type), sizeof(acc_t<quick_t<Fold>>));
 
 /// How a lane takes `Fold` over `Rows`.
 template <class Fold, class Rows, feature_layout Layout>
 struct row_shape {
+  static constexpr feature_layout layout = Layout;
   static constexpr bool are_adjacent = Layout == feature_layout::adjacent || Layout == feature_layout::half_adjacent;
   static constexpr int features = features_a_lane(Layout, adjacent_features_of<Fold, Rows>);
   using columns = lane_columns<features, are_adjacent>;
