@@ -37,7 +37,7 @@ TEST(RowsPlan, KeepsScratchWithinWhatTheManualSays) {
   for_each_case([](const plan::row_facts& facts, const plan::rows_plan& planned) {
     const std::int64_t partial_rows = planned.max_chunks > 1 ? 2 * planned.tiles : 0;
     const std::int64_t bytes = (facts.rows + 4 * facts.segments) * facts.width * 4;
-    const auto root = static_cast<std::int64_t>(1200 * std::sqrt(static_cast<double>(bytes)));
+    const auto root = static_cast<std::int64_t>(1450 * std::sqrt(static_cast<double>(bytes)));
     const std::int64_t usual = facts.are_adjacent ? std::min(root, 48 * mebibyte) : 48 * mebibyte;
     EXPECT_LE(partial_rows * facts.width * 4, std::max(usual, bytes / 16384));
   });
@@ -70,13 +70,13 @@ TEST(RowsPlan, InterleavesRowsWithoutPacksIfTheirSegmentsAreShort) {
   EXPECT_EQ(layout(2, 4), plan::feature_layout::single);
   EXPECT_EQ(layout(3, 4), plan::feature_layout::interleaved);
   EXPECT_EQ(layout(3, 16), plan::feature_layout::single);
-  EXPECT_EQ(layout(301, 16), plan::feature_layout::interleaved);
-  EXPECT_EQ(layout(301, 32), plan::feature_layout::single);
+  EXPECT_EQ(layout(129, 16), plan::feature_layout::interleaved);
+  EXPECT_EQ(layout(129, 32), plan::feature_layout::single);
 }
 
 TEST(RowsPlan, HasSmallerTeamsForFewItemsAndForLongSegmentsInPacks) {
   const auto team = [](std::int64_t rows, std::int64_t width, std::int64_t mean) {
-    return plan::max_team_for({rows, width, rows / mean, true}, plan::feature_layout::adjacent, 4);
+    return plan::max_team_for({{rows, width, rows / mean, true}, 4}, plan::feature_layout::adjacent, 4);
   };
   EXPECT_EQ(team(1000, 128, 1), 8);
   EXPECT_EQ(team(1 << 20, 128, 32), 16);

@@ -50,11 +50,11 @@ inline feature_layout layout_for(const row_facts& facts) {
 }
 
 /// The most lanes that a team should have, if each takes `features` in `layout`.
-inline int max_team_for(const row_sizes& sizes, feature_layout layout, int features) {
+inline int max_team_for(const row_facts& facts, feature_layout layout, int features) {
   namespace tuning = gpu::tuning;
-  if (sizes.rows <= tuning::few_row_items / sizes.width) return tuning::few_items_team;
-  const bool fills_half_teams = layout == feature_layout::adjacent && sizes.width / features % 16 == 0;
-  return fills_half_teams && sizes.mean_rows() >= tuning::half_team_rows ? 16 : 32;
+  if (facts.rows <= tuning::few_row_items / facts.width) return tuning::few_items_team;
+  const bool fills_half_teams = layout == feature_layout::adjacent && facts.width / features % 16 == 0;
+  return fills_half_teams && facts.mean_rows() >= tuning::half_team_rows(facts.has_indices) ? 16 : 32;
 }
 
 /// For `width > 0`, of which a lane takes `features`. A team has from `min_team` to `max_team` lanes.
@@ -99,9 +99,11 @@ inline rows_plan plan_rows(const row_facts& facts, const row_strips& strips, int
   return {strips, min_tile_log2, tiles, larger<std::int64_t>(smaller(tiles, ceil_shift(facts.rows, min_tile_log2)), 1)};
 }
 
-/// How many of `tiles` each warp of a join looks at.
-inline int tiles_a_joining_warp(const row_strips& strips, std::int64_t tiles) {
-  return detail::at_most(detail::ceil_div(tiles * strips.count, gpu::tuning::row_join_warps), 32);
+/// Into how many shares a join divides the `tiles` that it looks at.
+inline int joining_jobs(const row_strips& strips, std::int64_t tiles) {
+  using namespace detail;
+  return static_cast<int>(
+      larger(ceil_div<std::int64_t>(tiles, 32), smaller(tiles, gpu::tuning::row_join_warps / strips.count)));
 }
 
 /// The blocks that give each of `jobs` a warp for each strip.

@@ -103,9 +103,9 @@ class row_launches {
     is_weighted_ = facts.is_weighted;
     layout_ = plan::layout_for(facts);
     with_shape([&](auto shape, const auto& /*rows*/) {
-      plan_ = plan::plan_rows(facts, strips_of(shape, sizes, facts.is_by_columns), decltype(shape)::batch);
+      plan_ = plan::plan_rows(facts, strips_of(shape, facts, facts.is_by_columns), decltype(shape)::batch);
     });
-    joining_strips_ = strips_of(joining_shape<Fold>{}, sizes, false);
+    joining_strips_ = strips_of(joining_shape<Fold>{}, facts, false);
     span_ = layout.add<segment_span>(1);
     first_segment_ = layout.add<std::int64_t>(plan_.tiles + 1);
     entering_ = layout.add<entering_chunk>(plan_.tiles);
@@ -136,19 +136,17 @@ class row_launches {
     });
 
     for (int spacing_log2 = 0; pow2(spacing_log2) < plan_.max_chunks; spacing_log2 += gpu::tuning::row_join_log2) {
-      const std::int64_t spaced = ceil_shift(plan_.tiles, spacing_log2);
-      const int looks = plan::tiles_a_joining_warp(joining_strips_, spaced);
-      const auto jobs = ceil_div<std::int64_t>(spaced, looks);
+      const int jobs = plan::joining_jobs(joining_strips_, ceil_shift(plan_.tiles, spacing_log2));
       runtime::launch(join_row_chunks<Fold, Out>, {plan::row_blocks(joining_strips_, jobs), threads}, stream,
-                      joining_fold<Fold>{fold_}, outputs, joining_strips_, tiles.span, spacing_log2, looks, faults);
+                      joining_fold<Fold>{fold_}, outputs, joining_strips_, tiles.span, spacing_log2, jobs, faults);
     }
   }
 
  private:
   template <class Shape>
-  static plan::row_strips strips_of(Shape /*shape*/, const plan::row_sizes& sizes, bool is_by_columns) {
-    const int wanted = is_by_columns ? 1 : plan::max_team_for(sizes, Shape::layout, Shape::features);
-    return plan::strips_for(sizes.width, Shape::features, Shape::min_team, smaller(wanted, Shape::max_team));
+  static plan::row_strips strips_of(Shape /*shape*/, const plan::row_facts& facts, bool is_by_columns) {
+    const int wanted = is_by_columns ? 1 : plan::max_team_for(facts, Shape::layout, Shape::features);
+    return plan::strips_for(facts.width, Shape::features, Shape::min_team, smaller(wanted, Shape::max_team));
   }
 
   /// Calls `use(shape, rows)`. A layout that these types cannot have is not compiled.

@@ -61,7 +61,7 @@ struct row_registers {
 WARPFOLD_HOST_DEVICE constexpr int row_warps(const row_registers& held) {
   const std::size_t data = held.batch_bytes + 2 * held.acc_bytes + held.location_bytes * (held.loads_a_row - 1);
   if (held.acc_bytes > 128) return 8;
-  if (data > 192) return 16;
+  if (data > 192) return data > 224 || held.can_fail ? 16 : 20;
   // The registers of 24 warps leave room for these.
   const std::size_t all =
       data + 2 * (held.location_bytes - 8) + (held.joins_structs ? 32 : 0) + (held.can_fail ? 64 : 0);
@@ -84,7 +84,7 @@ inline constexpr int min_tile_rows = tiny ? 4 : 32;
 inline constexpr std::int64_t max_row_tiles = tiny ? 24 : 1 << 16;
 /// The last tiles leave the GPU half idle, for a time that grows with their rows and their teams, and small tiles leave
 /// many partials. The two costs balance at a scratch of this many times `sqrt(items * accumulator's bytes * team)`.
-inline constexpr double row_scratch_factor = 200;
+inline constexpr double row_scratch_factor = 256;
 constexpr std::int64_t max_row_scratch_bytes(std::int64_t acc_bytes) {
   return (acc_bytes <= 4 ? 48 : 96) * (std::int64_t{1} << 20);
 }
@@ -93,8 +93,9 @@ constexpr std::int64_t max_row_scratch_bytes(std::int64_t acc_bytes) {
 inline constexpr std::int64_t few_row_items = tiny ? 1 << 12 : 1 << 21;
 inline constexpr int few_items_team = 8;
 /// Teams of half a warp give the same tiles twice the warps, so the last ones end sooner. That pays from this mean
-/// length on, if all their lanes have whole packs.
-inline constexpr int half_team_rows = 8;
+/// length on, if all their lanes have whole packs. Gathered rows often come from the cache, and then the joins between
+/// teams cost more.
+constexpr int half_team_rows(bool has_indices) { return has_indices ? 256 : 8; }
 
 /// A warp joins up to `2^row_join_log2` rows of partials. More would save a launch, but leave one warp working alone.
 inline constexpr int row_join_log2 = tiny ? 2 : 6;

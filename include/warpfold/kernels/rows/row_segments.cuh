@@ -186,20 +186,22 @@ __global__ void __launch_bounds__(gpu::tuning::row_threads, resident_row_blocks<
 /// of `2^row_join_log2`, into the first of each, or into the results if there is one family.
 ///
 /// The chunks between a family's first two partials lie in adjacent tiles, of which exactly one has a number that the
-/// spacing divides. So only those tiles are looked at, `looks` by each warp, and that one's warps do the join.
+/// spacing divides. So only those tiles are looked at, in `jobs` shares of up to 32, and that one's share does the
+/// join.
 template <class Fold, class Out>
 __global__ void __launch_bounds__(gpu::tuning::row_threads, resident_row_blocks<joining_shape<Fold>>())
     join_row_chunks(const __grid_constant__ joining_fold<Fold> fold,
                     const __grid_constant__ row_outputs<Fold, Out> outputs, row_strips strips, const segment_span* span,
-                    int spacing_log2, int looks, const __grid_constant__ fault_sink faults) {
+                    int spacing_log2, int jobs, const __grid_constant__ fault_sink faults) {
   constexpr int family = 1 << gpu::tuning::row_join_log2;
   gpu::await_earlier_kernels();
   const warp_job mine(strips);
   // After bad offsets, partials may be missing.
   if (span->failed != 0) return;
-  const std::int64_t tile = (mine.job * looks + gpu::lane()) << spacing_log2;
+  // Tiles with work often come in crowds, so a warp's tiles lie far apart.
+  const std::int64_t tile = (mine.job + std::int64_t{gpu::lane()} * jobs) << spacing_log2;
   entering_chunk entering{};
-  if (gpu::lane() < looks && tile > 0 && tile < span->tiles) entering = outputs.entering[tile];
+  if (mine.job < jobs && tile > 0 && tile < span->tiles) entering = outputs.entering[tile];
   const int partial = (entering.chunk - 1) >> spacing_log2;
   const int later = entering.chunk > 0 ? (entering.chunks - 1) >> spacing_log2 : 0;
   const bool joins = entering.chunk > 0 && partial % family == 0 && partial < later;
