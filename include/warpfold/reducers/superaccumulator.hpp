@@ -66,8 +66,6 @@ template <class T>
 struct superaccumulator {
   using fields = float_fields<T>;
   static constexpr int word_count = (fields::top_exponent + fields::fraction_bits + 64 + 31) / 32;
-  /// A `float`'s words stay in registers. A `double`'s stay in a loop, which keeps the code small.
-  static constexpr int unrolled = sizeof(T) == 4 ? word_count : 4;
 
   /// In two's complement, lowest first.
   std::uint32_t words[word_count];
@@ -148,7 +146,8 @@ struct superaccumulator {
     const auto sign = static_cast<std::uint32_t>(rest >> 63);
     const auto middle = static_cast<std::uint32_t>(rest);
     const auto high = static_cast<std::uint32_t>(rest >> 32);
-    WARPFOLD_UNROLL_BY(unrolled)
+    // In a loop, each accumulator that is made here would take its room on the stack.
+    WARPFOLD_UNROLL
     for (int i = 0; i < word_count; ++i) {
       const std::uint32_t above = i == first + 1 ? middle : (i == first + 2 ? high : sign);
       words[i] = i < first ? 0 : (i == first ? low : above);
