@@ -148,13 +148,12 @@ void add_shape(const std::string& name) {
   });
 }
 
-template <int Bins>
-void add_every_shape() {
-  add_shape<shape::segments, Bins>("segments");
-  add_shape<shape::runs, Bins>("by key");
-  add_shape<shape::rows, Bins>("rows");
-  add_shape<shape::columns, Bins>("columns");
-  add_shape<shape::short_call, Bins>("one group");
+template <int... Bins>
+void add_shapes() {
+  (add_shape<shape::segments, Bins>("segments"), ...);
+  (add_shape<shape::rows, Bins>("rows"), ...);
+  (add_shape<shape::columns, Bins>("columns"), ...);
+  (add_shape<shape::short_call, Bins>("one group"), ...);
 }
 
 template <int... Bins>
@@ -200,10 +199,10 @@ void add_layer_norm(int width) {
 
 const rows registered([] {
   add_histograms<8, 16, 17, 32, 64, 128, 256>();
-  add_every_shape<16>();
-  add_every_shape<64>();
-  add_shape<shape::segments, 256>("segments");  // Its other shapes take long to compile.
-  add_shape<shape::short_call, 256>("one group");
+  add_shapes<8, 16, 32, 64, 128, 256>();
+  add_shape<shape::runs, 16>("by key");
+  add_shape<shape::runs, 64>("by key");
+  add_shape<shape::runs, 256>("by key");
   add_top_8(1024, 128'256);
   add_top_8(32, 128'256);
   add_top_8(65'536, 256);

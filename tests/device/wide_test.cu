@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <vector>
+#include <warpfold/core/strided.hpp>
 #include <warpfold/device/reduce.cuh>
 #include <warpfold/device/reduce_segments.cuh>
 #include <warpfold/host/reduce.hpp>
@@ -114,6 +115,22 @@ TEST(Wide, SegmentsHaveTheirOwnTreesInRoundsInChunksAndInTheJoinOfManyChunks) {
 
 TEST(Wide, SegmentsAddTheirItemsInSlotsIfTheyAreOrderFree) {
   expect_segments(offsets_of(70, {1024, 1025, 3, 150'001, 0, 513}), wf::order_free(index_sums{}));
+}
+
+TEST(WideQuick, TakesRowsOfFeatures) {
+  constexpr std::int64_t width = 3;
+  const auto offsets = offsets_of(9, {100, 129, 0, 2500});
+  const std::int64_t n = offsets.back();
+  const auto segments = static_cast<std::int64_t>(offsets.size()) - 1;
+  const auto x = bytes(n * width);
+  const auto matrix = [](auto* first, std::int64_t rows) { return wf::strided(first, {rows, width}, {width, 1}); };
+  std::vector<fingerprints::prints> want(segments * width);
+  wf::host::reduce_segments(matrix(x.data(), n), offsets, matrix(want.data(), segments), fingerprints{});
+  const device_array<std::uint8_t> in(x);
+  const device_array<fingerprints::prints> got(segments * width);
+  wf::device::reduce_segments(matrix(in.begin(), n), device_array<std::int64_t>(offsets), matrix(got.begin(), segments),
+                              fingerprints{});
+  EXPECT_TRUE(same_bits(got.to_host(), want));
 }
 
 TEST(WideQuick, TakesShortAndLongSegments) {

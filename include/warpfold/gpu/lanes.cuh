@@ -88,4 +88,7 @@ __device__ T opaque(T value) {
   return value;
 }
 
+/// The compiler then knows nothing of what memory holds, and so loads it again.
+__device__ inline void forget_memory() { asm volatile("" ::: "memory"); }
+
 }  // namespace warpfold::gpu

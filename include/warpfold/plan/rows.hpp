@@ -107,8 +107,8 @@ inline int joining_jobs(const row_strips& strips, std::int64_t tiles) {
 }
 
 /// The blocks that give each of `jobs` a warp for each strip.
-inline std::int64_t row_blocks(const row_strips& strips, std::int64_t jobs) {
-  return detail::ceil_div<std::int64_t>(jobs * strips.count, gpu::tuning::row_threads / 32);
+inline std::int64_t row_blocks(const row_strips& strips, std::int64_t jobs, int threads = gpu::tuning::row_threads) {
+  return detail::ceil_div<std::int64_t>(jobs * strips.count, threads / 32);
 }
 
 }  // namespace warpfold::plan

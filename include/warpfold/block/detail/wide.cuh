@@ -33,10 +33,16 @@ __device__ thread_slots<Acc, gpu::warp_size, gpu::widest_load>& lane_slots() {
   return slots;
 }
 
+/// Whether `Fold` can do with less than the tree's joins: by one of its steps, or since it has nothing to lift.
+template <class Fold>
+inline constexpr bool gains_from_any_order =
+    Fold::order_free &&
+    (Fold::has_add || Fold::has_quick || Fold::has_gatherer || std::is_same_v<typename Fold::item_type, acc_t<Fold>>);
+
 /// Whether a block takes this way for `Fold`.
 template <class Fold>
 inline constexpr bool joins_in_slots =
-    !Fold::order_free && sizeof(acc_t<first_fold_t<Fold>>) > gpu::tuning::max_shuffled_bytes;
+    !gains_from_any_order<Fold> && sizeof(acc_t<first_fold_t<Fold>>) > gpu::tuning::max_shuffled_bytes;
 
 /// The levels of a `subtree_stack` whose accumulators are in shared memory. Each lane keeps every 32nd word of each
 /// level in its local memory. All 32 lanes call.
@@ -107,7 +113,7 @@ __device__ void reduce_loose_items(const Fold& fold, const Items& items, int las
     slot = lift(last);
   } else {
     reduce_loose_items<N / 2>(fold, items, last, index, slot);
-    asm volatile("" ::: "memory");  // Or the compiler would keep a copy of the slot in registers, and spill it.
+    gpu::forget_memory();  // Or the compiler would keep a copy of the slot in registers, and spill it.
     if ((last & N / 2) != 0)
       slot = fold(full_tree<N / 2>(fold, [&](int i) { return lift((last & -N) + i); }), slot.value);
   }

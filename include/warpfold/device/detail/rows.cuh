@@ -116,7 +116,7 @@ class row_launches {
   template <class Offsets, class Begins>
   void enqueue(const Offsets& offsets, std::int64_t limit, const Begins& begins, const fault_sink& faults,
                const runtime::scratch_view& scratch, cudaStream_t stream) const {
-    constexpr int threads = gpu::tuning::row_threads;
+    constexpr int threads = joining_shape<Fold>::threads;  // The other shapes have the same.
     const segment_tiles<Offsets> tiles{offsets,
                                        segments_,
                                        limit,
@@ -131,13 +131,13 @@ class row_launches {
     with_shape([&](auto shape, const auto& rows) {
       using job_type = row_segments_job<Fold, std::decay_t<decltype(rows)>, Offsets, Begins, Out>;
       runtime::launch(reduce_row_tiles<decltype(shape), job_type>,
-                      {plan::row_blocks(plan_.strips, plan_.tiles), threads}, stream,
+                      {plan::row_blocks(plan_.strips, plan_.tiles, threads), threads}, stream,
                       job_type{fold_, rows, tiles, begins, outputs, plan_.strips});
     });
 
     for (int spacing_log2 = 0; pow2(spacing_log2) < plan_.max_chunks; spacing_log2 += gpu::tuning::row_join_log2) {
       const int jobs = plan::joining_jobs(joining_strips_, ceil_shift(plan_.tiles, spacing_log2));
-      runtime::launch(join_row_chunks<Fold, Out>, {plan::row_blocks(joining_strips_, jobs), threads}, stream,
+      runtime::launch(join_row_chunks<Fold, Out>, {plan::row_blocks(joining_strips_, jobs, threads), threads}, stream,
                       joining_fold<Fold>{fold_}, outputs, joining_strips_, tiles.span, spacing_log2, jobs, faults);
     }
   }

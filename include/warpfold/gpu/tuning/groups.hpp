@@ -31,7 +31,7 @@ WARPFOLD_HOST_DEVICE constexpr bool is_roomy(group_costs of) {
 /// Large packs need few shuffles, but leave more joins unused at a group's end.
 WARPFOLD_HOST_DEVICE constexpr int group_pack_items(group_costs of) {
   if (of.is_wide) return of.adds && !tiny ? 32 : loose_slot_items(of.item_bytes);
-  int items = tiny ? 2 : (of.acc_bytes <= 32 ? 32 : (of.acc_bytes <= 64 ? 8 : (of.acc_bytes <= 128 ? 4 : 1)));
+  int items = tiny ? 2 : (of.acc_bytes <= 32 ? 32 : (of.acc_bytes <= 128 ? 8 : 1));
   while (items > 1 && items * of.item_bytes > (is_roomy(of) ? 128 : 64)) items /= 2;
   return items;
 }

@@ -100,20 +100,16 @@ __device__ void reduce_round(const Fold& fold, const List& list, Queue& queue) {
   const int left = group.length - skipped;
   const std::int64_t first_index = list.first_index(group.begin);
   const auto at = group.begin + skipped;
-  // A lane joins the one `stride` above it while `stride` is below this: the lowest bit of its rank, and its packs.
-  const auto reach_of_lane = [&] {
-    return smaller((left + N - 1) >> log2_of<N>, (place.rank | gpu::warp_size) & -(place.rank | gpu::warp_size));
-  };
   if constexpr (has_wide_groups<Fold>) {
-    const acc_t<Fold>& mine = reduce_wide_round<N>(fold, list.items + (left > 0 ? at : 0), smaller(left, N),
-                                                   first_index + skipped, reach_of_lane());
+    const acc_t<Fold>& mine =
+        reduce_wide_round<N>(fold, list.items + (left > 0 ? at : 0), left, first_index + skipped, place.rank);
     if (place.rank == 0) list.store(group.number, result_from(fold, mine));
   } else {
     using acc = acc_t<quick_t<Fold>>;
     const auto quick = quick_of(fold, first_index);
     cell<acc> mine = reduce_lane_pack<N>(quick, list.items + (left > 0 ? at : 0), left,
                                          list.has_margin(at, smaller(left, N)), first_index + skipped);
-    const int reach = reach_of_lane();
+    const int reach = reach_of<N>(place.rank, left);
     WARPFOLD_UNROLL_BY(sizeof(acc) <= 8 ? 5 : 1)
     for (int stride = 1; stride < gpu::warp_size; stride *= 2) {
       if (sizeof(acc) > 4 && __any_sync(gpu::all_lanes, stride < reach) == 0) break;

@@ -5,6 +5,8 @@
 #include <warpfold/block/detail/gather.cuh>
 #include <warpfold/block/detail/wide.cuh>
 #include <warpfold/core/access.hpp>
+#include <warpfold/core/bits.hpp>
+#include <warpfold/core/cell.hpp>
 #include <warpfold/core/fold.hpp>
 #include <warpfold/core/std.hpp>
 #include <warpfold/core/steps.hpp>
@@ -37,11 +39,20 @@ __device__ const acc_t<Fold>& reduce_wide_chunk(const Fold& fold, const Items& i
   }
 }
 
-/// The work of a round. Each lane has a pack of `count` items, up to `N`, or none if that is not positive. It joins the
-/// lane `stride` above it while `stride` is below `reach`, and gets what is then in its slot. All 32 lanes call.
+/// In a round, a lane joins the one `stride` above it while `stride` is below this: the lowest bit of its `rank` in its
+/// group, and the packs of `N` in the items that are `left` from its own on.
+template <int N>
+__device__ int reach_of(int rank, int left) {
+  return smaller((left + N - 1) >> log2_of<N>, (rank | gpu::warp_size) & -(rank | gpu::warp_size));
+}
+
+/// The work of a round. Each lane takes the first `N` of the `left` items from `pack`, if there are any. That of `rank`
+/// 0 gets its group's accumulator. All 32 lanes call.
 template <int N, class Fold, class Items>
-__device__ const acc_t<Fold>& reduce_wide_round(const Fold& fold, const Items& pack, int count, std::int64_t index,
-                                                int reach) {
+__device__ const acc_t<Fold>& reduce_wide_round(const Fold& fold, const Items& pack, int left, std::int64_t index,
+                                                int rank) {
+  const int count = smaller(left, N);
+  const int reach = reach_of<N>(rank, left);
   auto& slots = lane_slots<acc_t<Fold>>();
   cell<acc_t<Fold>>& mine = slots[gpu::lane()];
   if constexpr (adds_in_slot<Fold>) {
@@ -55,6 +66,7 @@ __device__ const acc_t<Fold>& reduce_wide_round(const Fold& fold, const Items& p
     __syncwarp();  // The level below is written.
     if (stride < reach) mine = fold(mine.value, slots[gpu::lane() + stride].value);
   }
+  __syncwarp();  // The slots of the other ranks have been read.
   return mine.value;
 }
 

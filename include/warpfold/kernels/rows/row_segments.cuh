@@ -18,6 +18,7 @@
 #include <warpfold/kernels/groups/segment_tiles.cuh>
 #include <warpfold/kernels/groups/segments.cuh>
 #include <warpfold/kernels/rows/round.cuh>
+#include <warpfold/kernels/rows/wide_rows.cuh>
 #include <warpfold/reducers/bind.hpp>
 #include <warpfold/reducers/logic.hpp>
 #include <warpfold/warp/detail/lane_tree.cuh>
@@ -120,14 +121,15 @@ __device__ void reduce_parts(const Reducer& reduce, const tile_part& part, std::
 
     const tile_part mine = gpu::shuffle(gpu::all_lanes, part, lane);
     const bool is_partial = mine.chunk >= 0;
-    reduce({mine.first, mine.count, __clz(static_cast<int>(so_far)), std::int64_t{larger(mine.chunk, 0)} << tile_log2,
-            is_partial ? 2 * std::int64_t{tile} - mine.chunk : first_segment + lane, is_partial});
+    reduce_stretches(reduce, {mine.first, mine.count, __clz(static_cast<int>(so_far)),
+                              std::int64_t{larger(mine.chunk, 0)} << tile_log2,
+                              is_partial ? 2 * std::int64_t{tile} - mine.chunk : first_segment + lane, is_partial});
   }
 }
 
 template <class Shape>
 WARPFOLD_HOST_DEVICE constexpr int resident_row_blocks() {
-  return gpu::resident_blocks(gpu::tuning::row_threads, Shape::warps * gpu::warp_size / gpu::tuning::row_threads);
+  return gpu::resident_blocks(Shape::threads, Shape::warps * gpu::warp_size / Shape::threads);
 }
 
 /// Which of a launch's jobs a warp has, and which strip. Neighbouring warps share their rows.
@@ -135,8 +137,8 @@ struct warp_job {
   std::int64_t job;
   std::int64_t strip;
 
-  __device__ explicit warp_job(const row_strips& strips) {
-    const unsigned warp = blockIdx.x * (gpu::tuning::row_threads / gpu::warp_size) + gpu::uniform_warp_rank();
+  __device__ warp_job(const row_strips& strips, int threads) {
+    const unsigned warp = blockIdx.x * (threads / gpu::warp_size) + gpu::uniform_warp_rank();
     job = warp / static_cast<unsigned>(strips.count);
     strip = warp % static_cast<unsigned>(strips.count);
   }
@@ -148,10 +150,10 @@ using joining_shape = row_shape<joining_fold<Fold>, strided_rows<const Acc*>, fe
 inline namespace WARPFOLD_ABI {
 
 template <class Shape, class Job>
-__global__ void __launch_bounds__(gpu::tuning::row_threads, resident_row_blocks<Shape>())
+__global__ void __launch_bounds__(Shape::threads, resident_row_blocks<Shape>())
     reduce_row_tiles(const __grid_constant__ Job job) {
   gpu::await_earlier_kernels();
-  const warp_job mine(job.strips);
+  const warp_job mine(job.strips, Shape::threads);
   const segment_span& span = *job.tiles.span;
   if (mine.job >= span.tiles) return;
   if constexpr (!Job::are_adjacent) {
@@ -189,13 +191,13 @@ __global__ void __launch_bounds__(gpu::tuning::row_threads, resident_row_blocks<
 /// spacing divides. So only those tiles are looked at, in `jobs` shares of up to 32, and that one's share does the
 /// join.
 template <class Fold, class Out>
-__global__ void __launch_bounds__(gpu::tuning::row_threads, resident_row_blocks<joining_shape<Fold>>())
+__global__ void __launch_bounds__(joining_shape<Fold>::threads, resident_row_blocks<joining_shape<Fold>>())
     join_row_chunks(const __grid_constant__ joining_fold<Fold> fold,
                     const __grid_constant__ row_outputs<Fold, Out> outputs, row_strips strips, const segment_span* span,
                     int spacing_log2, int jobs, const __grid_constant__ fault_sink faults) {
   constexpr int family = 1 << gpu::tuning::row_join_log2;
   gpu::await_earlier_kernels();
-  const warp_job mine(strips);
+  const warp_job mine(strips, joining_shape<Fold>::threads);
   // After bad offsets, partials may be missing.
   if (span->failed != 0) return;
   // Tiles with work often come in crowds, so a warp's tiles lie far apart.
@@ -216,8 +218,8 @@ __global__ void __launch_bounds__(gpu::tuning::row_threads, resident_row_blocks<
     const rows_type rows{outputs.partials + first_row * strips.width, strips.width << spacing_log2, 1};
     const strip_reducer<joining_shape<Fold>, gpu::tuning::row_join_log2, joining_fold<Fold>, rows_type, Out> reduce{
         fold, rows, outputs.out, {outputs.partials, strips.width, 1}, faults, {strips, mine.strip}, strips.team_log2};
-    reduce({0, smaller(its(later - partial) + 1, family), reduce.team(), 0,
-            is_partial ? first_row : its(entering.segment), is_partial});
+    reduce_stretches(reduce, {0, smaller(its(later - partial) + 1, family), reduce.team(), 0,
+                              is_partial ? first_row : its(entering.segment), is_partial});
   }
 }
 

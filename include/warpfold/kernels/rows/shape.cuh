@@ -8,6 +8,7 @@
 #include <warpfold/core/steps.hpp>
 #include <warpfold/gpu/lanes.cuh>
 #include <warpfold/gpu/tuning/rows.hpp>
+#include <warpfold/kernels/groups/engine.cuh>
 #include <warpfold/kernels/rows/features.cuh>
 #include <warpfold/kernels/rows/strips.hpp>
 
@@ -30,14 +31,18 @@ struct row_shape {
 
   static constexpr std::size_t row_bytes = packs * pack::bytes;
   static constexpr std::size_t acc_bytes = features * sizeof(acc_t<quick_t<Fold>>);
+  /// See `wide_rows.cuh`.
+  static constexpr bool is_wide = has_wide_groups<Fold>;
+  static constexpr int threads = is_wide ? gpu::warp_size : gpu::tuning::row_threads;
   /// Then the warp keeps one stack, a level in each lane, and so takes only one column.
   static constexpr bool shares_stack = !quick_t<Fold>::order_free && acc_bytes > gpu::tuning::own_stack_bytes;
-  static constexpr int max_team = shares_stack ? 1 : gpu::warp_size;
+  static constexpr int max_team = shares_stack || is_wide ? 1 : gpu::warp_size;
   static constexpr int batch =
-      smaller(gpu::tuning::batch_rows(row_bytes, acc_bytes),
-              has_indices<Rows> ? smaller(gpu::tuning::gathered_batch_rows, max_team) : INT32_MAX);
+      is_wide ? group_shape<Fold, const typename Rows::value_type*>::pack_items
+              : smaller(gpu::tuning::batch_rows(row_bytes, acc_bytes),
+                        has_indices<Rows> ? smaller(gpu::tuning::gathered_batch_rows, max_team) : INT32_MAX);
   /// A team needs a lane for the indices of each row of its batch.
-  static constexpr int min_team = has_indices<Rows> ? batch : 1;
+  static constexpr int min_team = has_indices<Rows> && !is_wide ? batch : 1;
   static constexpr int warps =
       gpu::tuning::row_warps({batch * row_bytes, acc_bytes, packs, sizeof(typename Rows::row_type),
                               std::is_class_v<acc_t<quick_t<Fold>>>, quick_t<Fold>::can_fail});
