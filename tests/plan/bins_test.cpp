@@ -13,8 +13,8 @@ namespace plan = warpfold::plan;
 using warpfold::detail::field_bounds;
 using warpfold::detail::key_packing;
 
-constexpr plan::machine large{90, 132, 227 << 10, 50 << 20};
-constexpr plan::machine small{75, 14, 64 << 10, 1 << 20};
+constexpr plan::machine large{132, 227 << 10, 50 << 20};
+constexpr plan::machine small{14, 64 << 10, 1 << 20};
 constexpr plan::bin_types exact_floats{44, 84, 8, true, false, 8192};
 constexpr plan::bin_types counts{4, 8, 8, false, false, 8192};
 constexpr plan::bin_types widest{1020, 2028, 64, true, true, 512};

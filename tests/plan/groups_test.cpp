@@ -9,7 +9,7 @@ namespace {
 
 namespace plan = warpfold::plan;
 
-constexpr plan::machine gpus[] = {{75, 40}, {90, 132}, {120, 170}};
+constexpr plan::machine gpus[] = {{40}, {132}, {170}};
 constexpr std::int64_t mebibyte = 1 << 20;
 
 /// Calls `visit(gpu, types, items)` for narrow and wide types, and for inputs from tiny to huge.

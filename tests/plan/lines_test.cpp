@@ -15,8 +15,8 @@ namespace tuning = warpfold::gpu::tuning;
 using plan::line_kernel;
 using warpfold::detail::divisor;
 
-constexpr plan::machine h100{90, 132};
-constexpr plan::machine t4{75, 40};
+constexpr plan::machine h100{132};
+constexpr plan::machine t4{40};
 constexpr plan::chunk_traits blocks{1024, 128, 1024, 14};
 
 plan::line_traits traits_of(int item_bytes, int acc_bytes, bool order_free = false) {

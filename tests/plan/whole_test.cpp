@@ -11,8 +11,8 @@ namespace {
 
 namespace plan = warpfold::plan;
 
-constexpr plan::machine large{90, 132};
-constexpr plan::machine small{87, 4};
+constexpr plan::machine large{132};
+constexpr plan::machine small{4};
 constexpr plan::chunk_traits floats{1024, 128, 1024, 14, 32768, 5};
 constexpr plan::chunk_traits wide{32, 32, 32, 11, 16};
 

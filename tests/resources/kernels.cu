@@ -7,6 +7,8 @@
 #include <warpfold/block/reduce_by_key.cuh>
 #include <warpfold/block/reduce_range.cuh>
 #include <warpfold/device/reduce.cuh>
+#include <warpfold/device/reduce_axis.cuh>
+#include <warpfold/device/reduce_segments.cuh>
 #include <warpfold/grid/reduce.cuh>
 #include <warpfold/reducers.hpp>
 #include <warpfold/warp/reduce.cuh>
@@ -94,6 +96,12 @@ struct wide {
   __device__ void add(counts& acc, int item) const { ++acc.at[item]; }
 };
 
+/// For items that are histograms already.
+struct add_counts {
+  using counts = wide<1024>::counts;
+  __device__ counts operator()(const counts& a, const counts& b) const { return wide<1024>{}(a, b); }
+};
+
 void use_in_kernels(const void** kernels) {
   use_in_kernels<wf::sum<>, float>(kernels);
   use_in_kernels<wf::argmax, std::uint8_t>(kernels + 4);
@@ -119,8 +127,15 @@ __global__ void large_grid(const Item* in, int n, result<Reducer, Item>* out,
   wf::grid::reduce_into(in[threadIdx.x], out, Reducer{}, scratch);
 }
 
-void use_wide_accumulators(const int* in, const void** kernels, wide<256>::counts* small, wide<1024>::counts* large) {
+void use_wide_accumulators(const int* in, const void** kernels, wide<1024>::counts* large) {
   *kernels = reinterpret_cast<const void*>(large_grid<wf::exact_sum, double>);
-  wf::device::reduce_into(wf::range(in, 1), small, wide<256>{});
   wf::device::reduce_into(wf::range(in, 1), large, wf::order_free(wide<1024>{}));
 }
+
+// The groups' kernels take long to build, so they are checked for one architecture.
+#if __CUDA_ARCH__ == 900
+void use_wide_groups(const int* offsets, double* doubles, wide<1024>::counts* large) {
+  wf::device::reduce_segments(wf::range(doubles, 1), wf::range(offsets, 2), wf::range(doubles, 1), wf::exact_sum{});
+  wf::device::reduce_axis(wf::strided(large, {2, 2}, {2, 1}), 0, wf::range(large, 2), add_counts{});
+}
+#endif

@@ -22,7 +22,7 @@ __global__ void fill_late(int* items, int value) {
 }
 
 TEST(LinkTimeOptimisation, OfOlderCodeGetsNoDependentLaunch) {
-  if (wf::runtime::current_machine().architecture < 90) GTEST_SKIP() << "this needs sm_90";
+  if (wf::runtime::device_attribute(cudaDevAttrComputeCapabilityMajor) < 9) GTEST_SKIP() << "this needs sm_90";
   constexpr int n = 256;
   const device_array<int> in(n);
   for (int round = 0; round < 50; ++round) {

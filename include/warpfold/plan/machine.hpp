@@ -3,9 +3,8 @@
 
 namespace warpfold::plan {
 
+/// An architecture, as the sizes that set it apart. Plans never ask for its name, so they suit one that is yet to come.
 struct machine {
-  /// 90 for sm_90.
-  int architecture;
   int multiprocessors;
   /// The most shared memory that a block can ask for.
   int block_shared_bytes = 48 << 10;

@@ -66,10 +66,9 @@ class per_device {
 inline plan::machine current_machine() {
   static per_device<plan::machine> machines;
   return machines.get([](int /*device*/) {
-    return plan::machine{
-        10 * device_attribute(cudaDevAttrComputeCapabilityMajor) + device_attribute(cudaDevAttrComputeCapabilityMinor),
-        device_attribute(cudaDevAttrMultiProcessorCount), device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin),
-        device_attribute(cudaDevAttrL2CacheSize)};
+    return plan::machine{device_attribute(cudaDevAttrMultiProcessorCount),
+                         device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin),
+                         device_attribute(cudaDevAttrL2CacheSize)};
   });
 }
 
