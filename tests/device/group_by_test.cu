@@ -117,12 +117,12 @@ TEST(GroupBy, FindsKeysThatItsSampleMisses) {
   expect_groups(keys_in(pattern::uniform, sampled, 9, lowest / 2, 1LL << 60 >> 1), wf::sum{});
 }
 
-/// Keys all over the 64 bits, with the least among them, whose code is 0.
+/// Keys all over the 64 bits, with the least three among them, since the kernels use their codes as marks too.
 std::vector<std::int64_t> hashed_keys(pattern kind, std::int64_t distinct) {
   auto keys = indices_in<std::int64_t>(kind, sampled, distinct);
   for (std::int64_t& key : keys)
     key = static_cast<std::int64_t>(static_cast<std::uint64_t>(key) * 0x9e3779b97f4a7c15U) ^ lowest;
-  keys[2] = lowest;
+  for (int i = 0; i < 3; ++i) keys[5 + i] = lowest + i;
   return keys;
 }
 

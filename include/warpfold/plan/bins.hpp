@@ -68,7 +68,8 @@ inline scatter_plan with_slots(scatter_plan plan, const machine& gpu, const bin_
 
 /// The most bins that a block has slots for.
 inline std::int64_t widest_band(const machine& gpu, const bin_types& types) {
-  return slot_room(gpu) / types.shared_bytes / gpu::tuning::bin_step * gpu::tuning::bin_step;
+  constexpr std::int64_t step = gpu::tuning::bin_step;
+  return detail::larger(slot_room(gpu) / types.shared_bytes / step * step, step);
 }
 
 /// With bins in global memory.

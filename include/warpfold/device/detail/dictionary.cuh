@@ -48,7 +48,7 @@ class collected_codes {
   /// In no order.
   [[nodiscard]] const Word* codes() const { return scratch_[codes_]; }
 
-  /// Given the codes in order, returns the dictionary of their ranks.
+  /// Given a sorted copy of `codes()`, overwrites those, and returns the dictionary of their ranks.
   dictionary enqueue_ranks(const Word* sorted, cudaStream_t stream) const {
     constexpr int threads = gpu::tuning::sorting_threads;
     runtime::launch(rank_codes<Word>, {ceil_div<std::int64_t>(count_, threads), threads}, stream, sorted,
@@ -57,7 +57,9 @@ class collected_codes {
   }
 
  private:
-  [[nodiscard]] dictionary table() const { return {scratch_[places_], plan_.places_log2, scratch_[ranks_]}; }
+  [[nodiscard]] dictionary table() const {
+    return {scratch_[places_], plan_.places_log2, scratch_[ranks_], reinterpret_cast<std::uint64_t*>(scratch_[codes_])};
+  }
 
   plan::dictionary_plan plan_;
   runtime::scratch_layout layout_;

@@ -105,10 +105,10 @@ struct grouping {
       const stable_sort<word, std::decay_t<decltype(items)>> sort(distinct.count(), packing.bits(0), distinct.codes(),
                                                                   layout);
       const runtime::scratch scratch(layout, ctx);
-      const word* const sorted = sort.enqueue(codes, items, scratch, ctx.stream()).keys;
-      enqueue_sorted<std::uint32_t>({keys.first, packing, 0, {}, distinct.enqueue_ranks(sorted, ctx.stream())},
-                                    ceil_log2(distinct.count()), nullptr,
-                                    {packing, reinterpret_cast<const std::uint64_t*>(sorted), ordered_bits(word{0})});
+      const dictionary ranked =
+          distinct.enqueue_ranks(sort.enqueue(codes, items, scratch, ctx.stream()).keys, ctx.stream());
+      enqueue_sorted<std::uint32_t>({keys.first, packing, 0, {}, ranked}, ceil_log2(distinct.count()), nullptr,
+                                    {packing, ranked.codes});
       return true;
     } else {
       return false;
@@ -158,8 +158,7 @@ struct grouping {
     enqueue_sorted<word>({keys.first, packing}, bits, key_array, {packing});
   }
 
-  /// Sorts the items by the lowest `bits` of their `codes`, which `key_array` holds unless it is null, and reduces
-  /// them.
+  /// Sorts the items by the lowest `bits` of their `codes`, and reduces them. `key_array` holds the codes, or is null.
   template <class Word>
   void enqueue_sorted(const code_keys<Keys, Word>& codes, int bits, const Word* key_array,
                       const key_of_code<key, Word>& decoder) const {

@@ -22,9 +22,11 @@ using code_word = unsigned long long;
 struct dictionary {
   code_word* places = nullptr;
   int places_log2 = 0;
-  /// The rank of the code at each place.
+  /// The rank of the code at each place, and the code of each rank.
   std::uint32_t* ranks = nullptr;
+  std::uint64_t* codes = nullptr;
 
+  /// Requires that `code` has been added.
   __device__ unsigned place_of(std::uint64_t code) const {
     unsigned place = first_place(code);
     while (places[place] != held(code)) place = next_place(place);
@@ -45,16 +47,15 @@ struct dictionary {
     return outcome::too_full;
   }
 
-  /// Its high bits are the best. That of 0 is 0.
-  static __device__ std::uint64_t hash(std::uint64_t code) {
+  static __host__ __device__ constexpr unsigned hash(std::uint64_t code, int bits) {
     const std::uint64_t mixed = (code ^ code >> 32) * 0x9e3779b97f4a7c15U;
-    return (mixed ^ mixed >> 32) * 0xd6e8feb86659fd93U;
+    return static_cast<unsigned>((mixed ^ mixed >> 32) * 0xd6e8feb86659fd93U >> (64 - bits));
   }
 
  private:
   static __device__ code_word held(std::uint64_t code) { return code == 0 ? 1 : code; }
   __device__ unsigned first_place(std::uint64_t code) const {
-    return code == 0 ? 1U << places_log2 : static_cast<unsigned>(hash(code) >> (64 - places_log2));
+    return code == 0 ? 1U << places_log2 : hash(code, places_log2);
   }
   __device__ unsigned next_place(unsigned place) const { return (place + 1) & low_bits(places_log2); }
 };
@@ -95,7 +96,8 @@ __global__ void __launch_bounds__(gpu::tuning::sorting_threads)
   // Some codes that the block has met, by their hashes: all blocks would otherwise wait for a frequent code's place.
   // At first each word holds a code that does not belong there.
   __shared__ code_word recent[1 << recent_log2];
-  for (unsigned i = threadIdx.x; i < 1 << recent_log2; i += threads) recent[i] = i == 0 ? 1 : 0;
+  static_assert(dictionary::hash(0, recent_log2) == 0 && dictionary::hash(2, recent_log2) != 0);
+  for (unsigned i = threadIdx.x; i < 1 << recent_log2; i += threads) recent[i] = i == 0 ? 2 : 0;
   gpu::await_earlier_kernels();
 
   for (std::int64_t tile = blockIdx.x; tile * count * threads < n; tile += gridDim.x) {
@@ -114,7 +116,7 @@ __global__ void __launch_bounds__(gpu::tuning::sorting_threads)
       if (position(k) >= n) break;
       words[k] = keys.key_of(loaded[k].value);
       const code_word code = ordered_bits(words[k]);
-      code_word* const met = recent + (dictionary::hash(code) >> (64 - recent_log2));
+      code_word* const met = recent + dictionary::hash(code, recent_log2);
       if (gpu::load_relaxed(met) == code) continue;
       atomicExch(met, code);
       const dictionary::outcome outcome = table.add(code);
@@ -130,7 +132,9 @@ template <class Word>
 __global__ void rank_codes(const Word* sorted, unsigned count, dictionary table) {
   gpu::await_earlier_kernels();
   const unsigned rank = blockIdx.x * blockDim.x + threadIdx.x;
-  if (rank < count) table.ranks[table.place_of(ordered_bits(sorted[rank]))] = rank;
+  if (rank >= count) return;
+  table.codes[rank] = ordered_bits(sorted[rank]);
+  table.ranks[table.place_of(table.codes[rank])] = rank;
 }
 
 }  // namespace WARPFOLD_ABI

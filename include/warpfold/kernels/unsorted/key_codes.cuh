@@ -73,13 +73,12 @@ inline constexpr bool may_be_rank = sizeof(Word) == 4 && key_fields<Key>::bits >
 template <class Key, class Word>
 struct key_of_code {
   packing_t<Key> packing;
-  /// If ranks stand for the codes, the code of each, which may be such a signed word too.
+  /// If ranks stand for the codes, the code of each.
   const std::uint64_t* of_ranks = nullptr;
-  std::uint64_t inverted = 0;
 
   __host__ __device__ Key key_of(Word word) const {
     std::uint64_t code = ordered_bits(word);
-    if (may_be_rank<Key, Word> && of_ranks != nullptr) code = of_ranks[code] ^ inverted;
+    if (may_be_rank<Key, Word> && of_ranks != nullptr) code = of_ranks[code];
     std::uint64_t fields[key_fields<Key>::count];
     packing.unpack(code, fields);
     return key_fields<Key>::join(fields);

@@ -102,8 +102,7 @@ struct scatter_job {
   Fold fold;
   Input input;
   std::int64_t n;
-  /// The items and the bins of each block. Those with the same items are neighbours, so the L2 cache serves all but
-  /// one.
+  /// The items and the bins of each block. Those with the same items run together, and so share the L2 cache.
   std::int64_t share;
   unsigned band;
   unsigned bands;

@@ -34,7 +34,7 @@ struct band {
 /// The result of the items in a bin, once they have all been added.
 template <class Fold, class Place>
 __device__ result_t<Fold> result_of_bin(const Fold& fold, const Place& at) {
-  // In global memory both loads are better under way together.
+  // A bin in global memory is loaded first, so that the load need not wait for the test.
   if (Place::where == gpu::memory::shared && Fold::bin_type::is_blank(at)) return empty_result_or_fail(fold);
   const acc_t<Fold> acc = Fold::bin_type::load(at);
   return Fold::bin_type::is_blank(at) ? empty_result_or_fail(fold) : result_from(fold, acc);
