@@ -271,7 +271,7 @@ struct exact_bin {
   template <class Place>
   static __device__ void join(const Place& at, const acc& sum) {
     std::uint32_t any = 0;
-    WARPFOLD_UNROLL_BY(acc::unrolled)
+    WARPFOLD_UNROLL_BY(sizeof(T) == 4 ? count : 4)
     for (int i = 0; i < count; ++i) any |= sum.words[i];
     if (any == 0 || sum.flags > not_minus_zero) {
       set_flags(at, sum.flags);
