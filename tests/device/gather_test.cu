@@ -77,7 +77,9 @@ TEST(Gather, ServesAsKeysAndValues) {
 
   const auto bad = wf::gather(wf::range(table.begin(), 2), indices);
   EXPECT_TRUE(throws<std::invalid_argument>(
-      [&] { wf::device::reduce_by_key(bad, bad, keys, wf::onto(sums, halve_and_add{}), wf::sum{}); }, bad_index));
+      [&] { wf::device::reduce_by_key(bad, picked, keys, wf::onto(sums, halve_and_add{}), wf::sum{}); }, bad_index));
+  EXPECT_TRUE(throws<std::invalid_argument>(
+      [&] { wf::device::reduce_by_key(picked, bad, keys, wf::onto(sums, halve_and_add{}), wf::sum{}); }, bad_index));
 }
 
 TEST(Gather, NestsAndZips) {
@@ -130,8 +132,11 @@ TEST(Gather, ANullIndexSkipsItsItem) {
 TEST(Gather, ABadIndexIsAFaultInTheData) {
   const auto table = noise<float>(table_size);
   const device_array<float> values(table);
-  const device_array<std::int64_t> offsets(std::vector<std::int64_t>{0, 3, 40, 2999});
-  const device_array<float> out(3);
+  // Three segments, and then the same with too many empty ones for the kernel of a few.
+  std::vector<std::int64_t> bounds{0, 3, 40};
+  bounds.resize(wf::gpu::tuning::max_few_segments + 2, 2999);
+  const device_array<std::int64_t> offsets(bounds);
+  const device_array<float> out(bounds.size() - 1);
   for (const int bad : {-1, table_size, INT32_MIN}) {
     for (const int at : {1, 20, 2998, 2999}) {
       auto indices = random_indices(3000);
@@ -142,12 +147,15 @@ TEST(Gather, ABadIndexIsAFaultInTheData) {
       EXPECT_TRUE(
           throws<std::invalid_argument>([&] { wf::host::reduce(wf::gather(table, indices), wf::sum{}); }, bad_index));
 
-      wf::status status;
-      wf::device::reduce_segments(picked, offsets, wf::onto(out, halve_and_add{}), wf::sum{},
-                                  wf::context().reporting_to(status));
-      check(cudaDeviceSynchronize());
-      // The last index is in no segment.
-      EXPECT_EQ(static_cast<bool>(throws<std::invalid_argument>([&] { status.check(); }, bad_index)), at != 2999);
+      for (const std::size_t segments : {std::size_t{3}, bounds.size() - 1}) {
+        wf::status status;
+        wf::device::reduce_segments(picked, wf::range(offsets.begin(), segments + 1),
+                                    wf::onto(wf::range(out.begin(), segments), halve_and_add{}), wf::sum{},
+                                    wf::context().reporting_to(status));
+        check(cudaDeviceSynchronize());
+        // The last index is in no segment.
+        EXPECT_EQ(static_cast<bool>(throws<std::invalid_argument>([&] { status.check(); }, bad_index)), at != 2999);
+      }
     }
   }
 }

@@ -43,7 +43,7 @@ WARPFOLD_HOST_DEVICE value_t<Iterator> read(const Iterator& items, std::int64_t 
   } else if constexpr (is_gather<Iterator>) {
     bool is_bad = false;
     const value_t<Iterator> item = read_picked<Side>(items, read<Side>(items.indices, i), is_bad);
-    if (is_bad) items.faults.report(fault::bad_gather);
+    items.faults.report_if(is_bad);
     return item;
   } else if constexpr (is_nullable<Iterator>) {
     // No iterator of the user's sees a null item. But a load from memory need not wait for the item's bit.

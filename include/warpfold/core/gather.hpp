@@ -62,6 +62,19 @@ WARPFOLD_HOST_DEVICE void require_values_to_pick(std::int64_t values, std::int64
                    "warpfold: gather has indices, but no values for them to name");
 }
 
+/// Where a gather's bad indices go.
+struct index_faults {
+  fault_sink sink;
+  /// If it is given, a bad index only sets this, and its owner reports the fault.
+  bool* noted = nullptr;
+
+  WARPFOLD_HOST_DEVICE void report_if(bool is_bad) const {
+    if (!is_bad) return;
+    if (noted == nullptr) return sink.report(fault::bad_gather);
+    *noted = true;
+  }
+};
+
 }  // namespace detail
 
 /// The position of a `gather`.
@@ -72,7 +85,7 @@ struct gather_iterator {
   Values values;
   std::int64_t count;
   Indices indices;
-  detail::fault_sink faults;
+  detail::index_faults faults;
 
   WARPFOLD_EITHER_SIDE
   WARPFOLD_HOST_DEVICE gather_iterator operator+(std::int64_t n) const { return {values, count, indices + n, faults}; }
@@ -124,36 +137,44 @@ inline constexpr bool is_gather_view = false;
 template <class View, class Indices>
 inline constexpr bool is_gather_view<gather_view<View, Indices>> = true;
 
-/// Whether reading through `Iterator` can find a fault. An iterator that holds others specialises this and
-/// `send_faults`.
+/// Whether `Iterator` is or holds a gather, so that reading through it can find a fault.
 template <class Iterator>
-inline constexpr bool finds_faults = is_gather<Iterator>;
+inline constexpr bool has_gather = is_gather<Iterator>;
 template <class... Columns>
-inline constexpr bool finds_faults<zip_iterator<Columns...>> = (finds_faults<Columns> || ...);
+inline constexpr bool has_gather<zip_iterator<Columns...>> = (has_gather<Columns> || ...);
 template <class Values>
-inline constexpr bool finds_faults<nullable_iterator<Values>> = finds_faults<Values>;
+inline constexpr bool has_gather<nullable_iterator<Values>> = has_gather<Values>;
+
+/// Calls `visit` for every gather within `items`.
+WARPFOLD_EITHER_SIDE
+template <class Iterator, class Visit>
+WARPFOLD_HOST_DEVICE void visit_gathers([[maybe_unused]] Iterator& items, [[maybe_unused]] const Visit& visit) {
+  if constexpr (is_zip<Iterator>) {
+    cuda::std::apply([&](auto&... column) { (visit_gathers(column, visit), ...); }, items.columns);
+  } else if constexpr (is_nullable<Iterator>) {
+    visit_gathers(items.values, visit);
+  } else if constexpr (is_gather<Iterator>) {
+    visit(items);
+    visit_gathers(items.values, visit);
+    visit_gathers(items.indices, visit);
+  }
+}
 
 #ifndef __CUDACC_RTC__
 
+struct fault_sender {
+  fault_sink faults;
+
+  template <class Gather>
+  WARPFOLD_HOST_DEVICE void operator()(Gather& gathered) const {
+    gathered.faults.sink = faults;
+  }
+};
+
 /// Makes every gather within `items` report to `faults`.
 template <class Iterator>
-void send_faults(Iterator& /*items*/, const fault_sink& /*faults*/) {}
-
-template <class... Columns>
-void send_faults(zip_iterator<Columns...>& items, const fault_sink& faults) {
-  cuda::std::apply([&](auto&... column) { (send_faults(column, faults), ...); }, items.columns);
-}
-
-template <class Values>
-void send_faults(nullable_iterator<Values>& items, const fault_sink& faults) {
-  send_faults(items.values, faults);
-}
-
-template <class Values, class Indices>
-void send_faults(gather_iterator<Values, Indices>& items, const fault_sink& faults) {
-  items.faults = faults;
-  send_faults(items.values, faults);
-  send_faults(items.indices, faults);
+void send_faults(Iterator& items, const fault_sink& faults) {
+  if constexpr (has_gather<Iterator>) visit_gathers(items, fault_sender{faults});
 }
 
 template <class Iterator>

@@ -24,9 +24,6 @@ inline constexpr std::size_t granule<zip_iterator<>> = widest_load;
 /// Packs of two loads need half as many registers and loads for their validity bits.
 template <class T>
 inline constexpr std::size_t granule<nullable_iterator<T*>> = (granule<T*> + 1) / 2;
-/// A pack of gathered items waits for its indices, so it is better to have few and long ones.
-template <class Values, class Indices>
-inline constexpr std::size_t granule<gather_iterator<Values, Indices>> = (granule<Values> + 3) / 4;
 
 /// Calls `put(i, item)` for each of `N` gathered items whose bit of `wanted` is set. One test for a bad index serves
 /// them all, so that their loads are in flight together.
@@ -37,7 +34,7 @@ __device__ void load_picked(const Gather& gathered, const Indices& indices, unsi
   for (int i = 0; i < N; ++i) {
     if ((wanted >> i & 1) != 0) put(i, detail::read_picked<detail::side::in_kernel>(gathered, indices[i], is_bad));
   }
-  if (is_bad) gathered.faults.report(detail::fault::bad_gather);
+  gathered.faults.report_if(is_bad);
 }
 
 /// Any iterator: item by item. The indices of a gather are a pack themselves.

@@ -1,4 +1,5 @@
-// Hints that bring an input into the L2 cache. They do nothing on older GPUs, or for computed items.
+// Hints that bring an input into the L2 cache. They do nothing on older GPUs, or for computed items. Nor
+// do they beside a gather, which is bound by the requests that the cache can take.
 #pragma once
 
 #include <cuda/std/tuple>
@@ -21,10 +22,10 @@ __device__ inline std::size_t global_address([[maybe_unused]] const void* pointe
 template <class Iterator>
 __device__ void prefetch_line([[maybe_unused]] const Iterator& at, [[maybe_unused]] int i) {
 #ifdef __CUDA_ARCH__
-  if constexpr (detail::is_zip<Iterator>) {
+  if constexpr (detail::has_gather<Iterator>) {
+    return;
+  } else if constexpr (detail::is_zip<Iterator>) {
     cuda::std::apply([&](const auto&... column) { (prefetch_line(column, i), ...); }, at.columns);
-  } else if constexpr (detail::is_gather<Iterator>) {
-    prefetch_line(at.indices, i);
   } else if constexpr (detail::is_nullable<Iterator>) {
     prefetch_line(at.values, i);
   } else if constexpr (std::is_pointer_v<Iterator>) {
@@ -37,10 +38,10 @@ __device__ void prefetch_line([[maybe_unused]] const Iterator& at, [[maybe_unuse
 template <class Iterator>
 __device__ void prefetch([[maybe_unused]] const Iterator& first, [[maybe_unused]] int count) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-  if constexpr (detail::is_zip<Iterator>) {
+  if constexpr (detail::has_gather<Iterator>) {
+    return;
+  } else if constexpr (detail::is_zip<Iterator>) {
     cuda::std::apply([&](const auto&... column) { (prefetch(column, count), ...); }, first.columns);
-  } else if constexpr (detail::is_gather<Iterator>) {
-    prefetch(first.indices, count);
   } else if constexpr (detail::is_nullable<Iterator>) {
     prefetch(first.values, count);
     if (first.valid.bitmap != nullptr) prefetch(first.valid.byte(), count / 8);

@@ -37,7 +37,7 @@ auto gpu_output(Range& out, const char* role, cudaStream_t stream) {
 /// A `gather` in `checked` reports its faults to `ctx`. In a waiting call, that must be the `waiting_call`'s context.
 template <class Iterator>
 auto as_input(iterator_range<Iterator> checked, [[maybe_unused]] const context& ctx) {
-  if constexpr (finds_faults<Iterator>) send_faults(checked.first, ctx.faults());
+  if constexpr (has_gather<Iterator>) send_faults(checked.first, ctx.faults());
   return range(read_only(checked.first), checked.length);
 }
 

@@ -63,6 +63,13 @@ WARPFOLD_HOST_DEVICE constexpr warp_tile warp_tile_for(tile_size size, std::size
   return {static_cast<int>(items), static_cast<int>(rows)};
 }
 
+/// Gathered items come in the shortest packs, so that neighbours which share a cache line share one request. Each
+/// takes a register for its index too.
+WARPFOLD_HOST_DEVICE constexpr warp_tile gathered_tile_for(tile_size size, std::size_t item_bytes,
+                                                           std::size_t acc_bytes) {
+  return warp_tile_for(size, item_bytes + 4, tiny ? 8 : 16, acc_bytes);
+}
+
 /// Tiles of this many rows have small items and accumulators, for which the guards are most of the instructions.
 inline constexpr int specialised_rows = tiny ? 2 : 4;
 

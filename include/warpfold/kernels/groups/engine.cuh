@@ -130,15 +130,8 @@ __device__ void reduce_in_lane(const Fold& fold, const List& list, int k, const 
   if (Fold::reads_items && list.reaches(group.begin + ahead)) gpu::prefetch_line(items, ahead);
   const std::int64_t first_index = list.first_index(group.begin);
   const auto quick = quick_of(fold, first_index);
-  if constexpr (finds_faults<std::decay_t<decltype(items)>>) {
-    // A pack tests all its indices at once. A branch for each would make the kernel spill.
-    gpu::loose_pack<std::decay_t<decltype(items)>, N> pack;
-    pack.load(items, group.length, list.has_margin(group.begin, group.length));
-    finish_group(list, k, quick, reduce_loose_pack(quick, pack, group.length - 1, first_index), queue);
-  } else {
-    const gpu::unloaded_pack<std::decay_t<decltype(items)>, N> pack{items, group.length - 1};
-    finish_group(list, k, quick, reduce_loose_pack(quick, pack, pack.last, first_index), queue);
-  }
+  const gpu::unloaded_pack<std::decay_t<decltype(items)>, N> pack{items, group.length - 1};
+  finish_group(list, k, quick, reduce_loose_pack(quick, pack, pack.last, first_index), queue);
 }
 
 /// The lanes that pass `wanted` put their groups in the queue, or leave them to the caller. All lanes call.

@@ -16,6 +16,7 @@
 #include <warpfold/core/std.hpp>
 #include <warpfold/gpu/kernel.cuh>
 #include <warpfold/gpu/lanes.cuh>
+#include <warpfold/gpu/late_faults.cuh>
 #include <warpfold/gpu/message_words.cuh>
 #include <warpfold/gpu/tuning/groups.hpp>
 #include <warpfold/kernels/groups/look_back.cuh>
@@ -72,7 +73,9 @@ template <class Job>
 __global__ void __launch_bounds__(Job::threads,
                                   gpu::resident_blocks(Job::threads, gpu::tuning::run_blocks(Job::shape::keyed_warps,
                                                                                              Job::shape::is_wide)))
-    reduce_run_tiles(const __grid_constant__ Job job, look_back peers) {
+    reduce_run_tiles(const __grid_constant__ Job given, look_back peers) {
+  gpu::late_faults<decltype(Job::values)> faults;
+  const Job& job = faults.watch(given);
   using warp_type = runs_warp<Job>;
   __shared__ runs_board boards[2];
   __shared__ typename warp_type::shared staged[Job::warps];

@@ -12,6 +12,7 @@
 #include <warpfold/core/std.hpp>
 #include <warpfold/gpu/kernel.cuh>
 #include <warpfold/gpu/lanes.cuh>
+#include <warpfold/gpu/late_faults.cuh>
 #include <warpfold/gpu/prefetch.cuh>
 #include <warpfold/gpu/tuning/groups.hpp>
 #include <warpfold/kernels/groups/engine.cuh>
@@ -216,7 +217,9 @@ inline namespace WARPFOLD_ABI {
 template <class Job>
 __global__ void __launch_bounds__(Job::threads,
                                   gpu::resident_blocks(Job::threads, Job::shape::warps* gpu::warp_size / Job::threads))
-    reduce_segment_tiles(const __grid_constant__ Job job) {
+    reduce_segment_tiles(const __grid_constant__ Job given) {
+  gpu::late_faults<decltype(Job::values)> faults;
+  const Job& job = faults.watch(given);
   using list_type = std::conditional_t<Job::are_adjacent, adjacent_segments<Job>, scattered_segments<Job>>;
   constexpr int warps = Job::threads / gpu::warp_size;
   using queue_type = group_queue<typename list_type::position>;

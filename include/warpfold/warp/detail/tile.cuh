@@ -8,6 +8,7 @@
 #include <warpfold/core/std.hpp>
 #include <warpfold/core/tree.hpp>
 #include <warpfold/gpu/lanes.cuh>
+#include <warpfold/gpu/late_faults.cuh>
 #include <warpfold/gpu/pack.cuh>
 #include <warpfold/gpu/tuning/whole.hpp>
 #include <warpfold/warp/detail/lane_tree.cuh>
@@ -19,7 +20,9 @@ using gpu::tuning::tile_size;
 template <class Fold, class Items, tile_size Size = tile_size::full>
 struct tile_shape {
   static constexpr auto tuned =
-      gpu::tuning::warp_tile_for(Size, sizeof(gpu::loaded_t<Items>), gpu::granule<Items>, sizeof(acc_t<Fold>));
+      has_gather<Items>
+          ? gpu::tuning::gathered_tile_for(Size, sizeof(gpu::loaded_t<Items>), sizeof(acc_t<Fold>))
+          : gpu::tuning::warp_tile_for(Size, sizeof(gpu::loaded_t<Items>), gpu::granule<Items>, sizeof(acc_t<Fold>));
   static constexpr int pack_items = tuned.pack_items;
   static constexpr int rows = tuned.rows;
   static constexpr int row_items = gpu::warp_size * pack_items;
@@ -46,10 +49,12 @@ __device__ bool has_pack(int row, int packs) {
 /// `load_rows`, pack by pack. `mine` is the lane's pack of the first row.
 template <int PackItems, bool Aligned, bool InLoop, class Pack, int Rows, class Items>
 __device__ void load_each_row(Pack (&loaded)[Rows], const Items& mine, int packs) {
+  gpu::late_faults<Items> faults;
+  const Items& watched = faults.watch(mine);
   WARPFOLD_UNROLL
   for (int row = 0; row < Rows; ++row) {
     if (!has_pack<InLoop>(row, packs)) continue;
-    loaded[row].template load<Aligned>(mine, row * gpu::warp_size * PackItems);
+    loaded[row].template load<Aligned>(watched, row * gpu::warp_size * PackItems);
   }
 }
 
