@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <cuda/std/array>
 #include <cuda/std/mdspan>
 #include <cuda/std/tuple>
 #include <string>
@@ -27,15 +28,16 @@ using bf16 = __nv_bfloat16;
 template <class T>
 const char* const name_of = sizeof(T) == 2 ? "bf16" : (sizeof(T) == 4 ? "float" : "double");
 
-/// The items of one result: `legs` stretches of `leg` items, which start `pitch` apart.
+/// The items of one result: `legs` stretches, which start `pitch` apart, of `leg` items that lie `step` apart.
 template <class T>
 struct group {
   const T* first;
   std::int64_t legs;
   std::int64_t pitch;
   std::int64_t leg;
+  std::int64_t step = 1;
 
-  __device__ T operator()(std::int64_t i) const { return first[i / leg * pitch + i % leg]; }
+  __device__ T operator()(std::int64_t i) const { return first[i / leg * pitch + i % leg * step]; }
 
   [[nodiscard]] std::vector<T> on_host() const {
     const buffer<T> packed(legs * leg, *this);
@@ -75,6 +77,27 @@ void add_batch_norm(std::int64_t images, std::int64_t channels, std::int64_t sid
     };
     compare(state, {static_cast<double>(x.bytes() + out.bytes()),
                     [&] { wf::device::reduce_axes(view, {0, 2, 3}, out, wf::moments{}, stream()); },
+                    {},
+                    [&] { return has_the_hosts_bits(out, want); }});
+  });
+}
+
+/// A sum of floats over a view without gaps, of which axis 0 or 1 is `kept`.
+void add_bent(const std::string& name, cuda::std::array<std::int64_t, 3> extents,
+              cuda::std::array<std::int64_t, 3> strides, int kept) {
+  const std::string shape =
+      std::to_string(extents[0]) + "x" + std::to_string(extents[1]) + "x" + std::to_string(extents[2]);
+  add_row("tensors/" + name + "/float/" + shape, [=](benchmark::State& state) {
+    const buffer<float> x(extents[0] * extents[1] * extents[2], random_item<float>{});
+    const buffer<float> out(extents[kept]);
+    const int slow = 1 - kept;
+    const auto want = [&](std::int64_t i) {
+      const group<float> items{x.begin() + i * strides[kept], extents[slow], strides[slow], extents[2], strides[2]};
+      return wf::host::reduce(items.on_host(), wf::sum{});
+    };
+    const auto view = wf::strided(x.begin(), extents, strides);
+    compare(state, {static_cast<double>(x.bytes() + out.bytes()),
+                    [&] { wf::device::reduce_axes(view, {slow, 2}, out, wf::sum{}, stream()); },
                     {},
                     [&] { return has_the_hosts_bits(out, want); }});
   });
@@ -277,6 +300,8 @@ void add_training_rows() {
 const rows registered([] {
   add_training_rows<bf16>();
   add_training_rows<float>();
+  add_bent("sum of each channel", {1 << 22, 16, 3}, {48, 3, 1}, 1);
+  add_bent("sum of each image, channels last", {256, 256, 3136}, {256 * 3136, 1, 256}, 0);
   add_abs_max<1>();
   add_abs_max<128>();
   add_column_products(32768, 4096);

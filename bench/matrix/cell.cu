@@ -10,7 +10,6 @@
 namespace bench::matrix {
 namespace {
 
-constexpr std::int64_t input_bytes = std::int64_t{512} << 20;
 constexpr int repetitions = 7;
 
 /// The host checks about this many items of a cell. Where one group has more, it checks a call on a shorter input.
@@ -40,6 +39,9 @@ constexpr shape all_shapes[] = {
     {family::lines, "columns", 16, 64, 0},
     {family::lines, "columns", 500, 1000, 0},
     {family::lines, "columns", 10001, 100000, 0},
+    {family::axes, "axes", 4, 16, 0},
+    {family::axes, "axes", 500, 1000, 0},
+    {family::lists, "lists", 100001, 500000, 1},
 };
 
 /// The published figures are for the default seed, so tune with another.
@@ -70,7 +72,7 @@ class input {
   input(const shape& form, int size, const item_type& type) : form_(form), size_(size), type_(type) {
     const std::int64_t count = input_bytes / static_cast<std::int64_t>(type.bytes);
     type.fill(items_.begin(), count);
-    if (form.kind == family::whole || form.kind == family::lines) return;
+    if (form.kind != family::by_key && form.kind != family::segments) return;
     const buffer<int> lengths(2 * count / size, geometric_length{static_cast<double>(size), seed()});
     offsets_ = offsets_from(lengths, static_cast<int>(count));
     if (form.kind != family::by_key) return;
@@ -92,7 +94,10 @@ class input {
   /// The call on the first `count` items, or on the whole rows among them. It spoils earlier results.
   call call_on(std::int64_t count, const typed_reducer& reducer) {
     call made{items_.begin(), count, nullptr, 1, nullptr, nullptr, out_count_.begin(), nullptr, size_, form_.axis};
-    if (form_.kind == family::lines) {
+    if (form_.kind == family::axes) {
+      made.count -= count % (channels * size_);
+      made.groups = channels;
+    } else if (form_.kind == family::lines || form_.kind == family::lists) {
       made.count -= count % size_;
       made.groups = form_.axis == 0 ? size_ : count / size_;
     } else if (offsets_) {
@@ -112,14 +117,15 @@ class input {
 
   [[nodiscard]] group group_at(const call& made, std::int64_t i) const {
     if (form_.kind == family::whole) return {0, made.count, 1};
-    if (form_.kind != family::lines) return {offsets_->at(i), offsets_->at(i + 1) - offsets_->at(i), 1};
+    if (form_.kind == family::axes) return {i * size_, made.count / channels, channels * size_, size_};
+    if (offsets_) return {offsets_->at(i), offsets_->at(i + 1) - offsets_->at(i), 1};
     return form_.axis == 0 ? group{i, made.count / size_, size_} : group{i * size_, size_, 1};
   }
 
   /// Checks evenly spaced groups, among them the last.
   bool is_right(call made, const typed_reducer& reducer) {
     if (const group first = group_at(made, 0); first.length > checked_items) {
-      made = call_on((checked_items - 77) * first.step, reducer);
+      made = call_on((checked_items - 77) * first.step / first.leg, reducer);
       reducer.enqueue(made);
     }
     if (keys_ && (out_count_.at(0) != made.groups || out_keys_->at(made.groups - 1) != made.groups - 1)) return false;
@@ -137,7 +143,7 @@ class input {
   shape form_;
   int size_;
   item_type type_;
-  buffer<char> items_{input_bytes};
+  buffer<char> items_{input_bytes + input_bytes / 8};
   buffer<std::int64_t> out_count_{1};
   std::unique_ptr<buffer<int>> offsets_;
   std::unique_ptr<buffer<int>> keys_;

@@ -8,7 +8,11 @@
 
 namespace bench::matrix {
 
-enum class family : std::uint8_t { whole, by_key, segments, lines };
+enum class family : std::uint8_t { whole, by_key, segments, lines, axes, lists };
+
+inline constexpr std::int64_t input_bytes = std::int64_t{512} << 20;
+/// Along several axes, the input has this many channels between its first axis and its last, which has the `width`.
+inline constexpr std::int64_t channels = 24;
 
 /// The arguments of one call. All pointers are to device memory.
 struct call {
@@ -23,21 +27,23 @@ struct call {
   std::int64_t* out_count;
   const int* offsets;
 
-  /// Along an axis of a row-major matrix.
+  /// Along an axis of a row-major matrix. The ranges of a list are its rows.
   std::int64_t width;
   int axis;
 };
 
-/// The items of one result.
+/// The items of one result: stretches of `leg` items, which start `step` apart.
 struct group {
   std::int64_t first;
   std::int64_t length;
   std::int64_t step;
+  std::int64_t leg = 1;
 };
 
 struct item_type {
   std::string name;
   std::size_t bytes;
+  /// There is room for a bit for each item behind the `input_bytes`.
   void (*fill)(void* items, std::int64_t count);
 };
 

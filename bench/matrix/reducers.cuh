@@ -15,8 +15,10 @@
 #include <string_view>
 #include <type_traits>
 #include <vector>
+#include <warpfold/core/zip.hpp>
 #include <warpfold/host/reduce.hpp>
 #include <warpfold/reducers.hpp>
+#include <warpfold/reducers/nullable.hpp>
 
 #include "matrix/cell.hpp"
 #include "support/buffer.cuh"
@@ -55,6 +57,10 @@ Item item_for(const on<Item, Reducer>&);
 template <class Reducer>
 using item_of = decltype(item_for(Reducer{}));
 
+/// These two are not stored as they are: the first is a `nullable`, and the second a `zip` of two halves of the input.
+using null_or_float = wf::nullable_item<float>;
+using two_floats = cuda::std::tuple<float, float>;
+
 /// Floats lie in [-1, 1) and use all their bits. Integers have up to 32 random bits.
 template <class T>
 __host__ __device__ T item_at(std::int64_t i) {
@@ -62,6 +68,10 @@ __host__ __device__ T item_at(std::int64_t i) {
     return {item_at<float>(3 * i), item_at<float>(3 * i + 1), item_at<float>(3 * i + 2)};
   } else if constexpr (std::is_same_v<T, cuda::std::complex<float>>) {
     return {item_at<float>(2 * i), item_at<float>(2 * i + 1)};
+  } else if constexpr (std::is_same_v<T, null_or_float>) {
+    return {item_at<float>(i), hash(~i) % 8 != 0};
+  } else if constexpr (std::is_same_v<T, two_floats>) {
+    return {item_at<float>(i), item_at<float>(i + input_bytes / 8)};
   } else if constexpr (std::is_same_v<T, wf::sample_moments>) {
     return {2 + hash(i) % 1000, item_at<double>(i), uniform(~i)};
   } else if constexpr (std::is_integral_v<T> || std::is_same_v<T, __int128_t>) {
@@ -76,6 +86,21 @@ __host__ __device__ T item_at(std::int64_t i) {
 template <class T>
 struct make_item {
   __device__ T operator()(std::int64_t i) const { return item_at<T>(i); }
+};
+
+struct validity_byte {
+  __device__ std::uint8_t operator()(std::int64_t i) const {
+    unsigned byte = 0;
+    for (int bit = 0; bit < 8; ++bit) byte |= (item_at<null_or_float>(8 * i + bit).valid ? 1U : 0U) << bit;
+    return static_cast<std::uint8_t>(byte);
+  }
+};
+
+struct multiply_pair {
+  /// As in `square` below, this product cannot be fused.
+  __host__ __device__ float operator()(const two_floats& x) const {
+    return std::fma(cuda::std::get<0>(x), cuda::std::get<1>(x), 0.0F);
+  }
 };
 
 /// What a user would compute in.
@@ -141,7 +166,7 @@ template <class Reducer>
 bool is_right(const void* result, const group& members, std::int64_t first_index) {
   std::vector<item_of<Reducer>> items(static_cast<std::size_t>(members.length));
   for (std::int64_t i = 0; i < members.length; ++i)
-    items[i] = item_at<item_of<Reducer>>(members.first + i * members.step);
+    items[i] = item_at<item_of<Reducer>>(members.first + i / members.leg * members.step + i % members.leg);
   const auto expected = wf::host::reduce(items, Reducer{});
   auto ours = expected;
   std::memcpy(static_cast<void*>(&ours), result, sizeof(ours));
@@ -152,9 +177,22 @@ bool is_right(const void* result, const group& members, std::int64_t first_index
   }
 }
 
+/// The input as a range or a view, which `shape(pointer)` makes of one array.
+template <class Reducer, class Shape>
+auto input_of(const call& arguments, const Shape& shape) {
+  [[maybe_unused]] const auto* floats = static_cast<const float*>(arguments.items);
+  if constexpr (std::is_same_v<item_of<Reducer>, null_or_float>) {
+    return wf::nullable(shape(floats), static_cast<const std::uint8_t*>(arguments.items) + input_bytes);
+  } else if constexpr (std::is_same_v<item_of<Reducer>, two_floats>) {
+    return wf::zip(shape(floats), shape(floats + input_bytes / 8));
+  } else {
+    return shape(static_cast<const item_of<Reducer>*>(arguments.items));
+  }
+}
+
 template <class Reducer>
 auto items_of(const call& arguments) {
-  return wf::range(static_cast<const item_of<Reducer>*>(arguments.items), arguments.count);
+  return input_of<Reducer>(arguments, [&](const auto* first) { return wf::range(first, arguments.count); });
 }
 
 template <class Reducer>
@@ -184,11 +222,20 @@ void add_reducer([[maybe_unused]] std::vector<typed_reducer>& reducers, [[maybe_
 }
 
 template <class Item>
-item_type type_named(const char* name) {
-  const auto fill = [](void* items, std::int64_t count) {
+void fill(void* items, std::int64_t count) {
+  if constexpr (std::is_same_v<Item, null_or_float>) {
+    fill<float>(items, count);
+    for_each(count / 8, assign_made<std::uint8_t, validity_byte>{static_cast<std::uint8_t*>(items) + input_bytes, {}});
+  } else if constexpr (std::is_same_v<Item, two_floats>) {
+    fill<float>(items, 2 * count);
+  } else {
     for_each(count, assign_made<Item, make_item<Item>>{static_cast<Item*>(items), {}});
-  };
-  return {name, sizeof(Item), fill};
+  }
+}
+
+template <class Item>
+item_type type_named(const char* name) {
+  return {name, std::is_same_v<Item, null_or_float> ? sizeof(float) : sizeof(Item), fill<Item>};
 }
 
 /// Each of the less usual items has only the reducer that it is there for, which keeps the build short.
@@ -206,6 +253,8 @@ void add_other_items() {
   add_other_item<Family, cuda::std::complex<float>, is_chosen("mean")>("complex", "mean", wf::mean{});
   add_other_item<Family, float3, is_chosen("minmax")>("float3", "minmax", wf::elementwise(wf::minmax{}));
   add_other_item<Family, wf::sample_moments, is_chosen("moments")>("moments", "moments", wf::moments{});
+  add_other_item<Family, null_or_float, is_chosen("sum")>("nullable", "sum", wf::sum{});
+  add_other_item<Family, two_floats, is_chosen("mapped")>("zip", "mapped", wf::mapped(multiply_pair{}, wf::sum{}));
 }
 
 template <class Family>
@@ -236,6 +285,13 @@ void add_family() {
   } else {
     add_usual_item<Family>();
   }
+}
+
+/// The same for only the `sum` of the usual items, where other reducers would show nothing that rows do not.
+template <class Family>
+void add_sums() {
+  constexpr std::string_view name = MATRIX_TEXT_OF(MATRIX_ITEM);
+  add_other_item<Family, item, is_chosen("sum") && name != "others">(name.data(), "sum", wf::sum{});
 }
 
 }  // namespace

@@ -10,8 +10,8 @@ from .svg import Picture
 from .tables import markdown
 
 ITEM_BYTES = {"float": 4, "double": 8, "bf16": 2, "uint8": 1, "int32": 4, "int64": 8}
-ITEM_BYTES |= {"fp8": 1, "int128": 16, "complex": 8, "float3": 12, "moments": 24}
-FAMILIES = ["whole", "by key", "segments", "rows", "columns"]
+ITEM_BYTES |= {"fp8": 1, "int128": 16, "complex": 8, "float3": 12, "moments": 24, "nullable": 4, "zip": 8}
+FAMILIES = ["whole", "by key", "segments", "rows", "columns", "axes", "lists"]
 # These cells are bound by arithmetic, not by memory, so the summary gives them lines of their own.
 COSTLY = [("float", "exact_sum"), ("double", "exact_sum"), ("double", "logsumexp")]
 
@@ -26,6 +26,8 @@ class Cell:
     share: float
 
     def kind(self) -> str:
+        if self.family in ("axes", "lists"):
+            return "sums along several axes, and of lists"
         if (self.item, self.reducer) in COSTLY:
             return f"`{self.reducer}` of {self.item}s"
         return {1: "1 byte", 2: "2 bytes"}.get(ITEM_BYTES[self.item], "4 bytes or more")

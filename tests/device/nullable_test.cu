@@ -97,7 +97,7 @@ TEST(NullableQuick, EachSegmentAndRunSkipsItsNulls) {
 TEST(Nullable, TheBitsOfAViewFollowItsMemory) {
   constexpr std::int64_t n = scaled(12000, 600000);
   const column in(n, 1, 5);
-  for (const std::int64_t width : {std::int64_t{3}, std::int64_t{100}, n / 2}) {
+  for (const std::int64_t width : {std::int64_t{3}, std::int64_t{64}, std::int64_t{100}, std::int64_t{300}, n / 2}) {
     const std::int64_t height = n / width;
     const device_array<float> rows(height);
     const device_array<float> columns(width);

@@ -171,11 +171,12 @@ TEST(ReduceAxesQuick, ReachesEveryWayToCopyBentLines) {
     std::int64_t step = 1;
   };
   const path paths[] = {{{2, 150, 2, 1}, line_kernel::short_lines, strip_kind::slab, 8},
+                        {{5, 150, 2, 1}, line_kernel::short_lines, strip_kind::walk, 8},
                         {{40, 33, 28, 1}, line_kernel::teams, strip_kind::slab, 16},
                         {{30, 33, 49, 1}, line_kernel::teams, strip_kind::slab, 4},
-                        {{700, 2, 14, 1}, line_kernel::teams, strip_kind::share, 8},
-                        {{200, 2, 14, 3}, line_kernel::teams, strip_kind::share, 4, 2},
-                        {{32, 2, 16, 256}, line_kernel::teams, strip_kind::position, 16}};
+                        {{700, 3, 7, 1}, line_kernel::teams, strip_kind::walk, 4},
+                        {{200, 2, 14, 3}, line_kernel::teams, strip_kind::walk, 4, 2},
+                        {{32, 2, 16, 256}, line_kernel::teams, strip_kind::walk, 16}};
   for (const path& each : paths) {
     const auto [a, b, c, d] = each.extents;
     layout<8> view = row_major<8>({1, 1, 1, 1, a, b, c, d});
@@ -186,6 +187,22 @@ TEST(ReduceAxesQuick, ReachesEveryWayToCopyBentLines) {
     EXPECT_EQ(pass.layouts[0].unit_bytes, each.unit_bytes) << view.text();
     EXPECT_EQ(pass.layouts[0].units, each.step == 1 ? unit_kind::exact_word : unit_kind::item) << view.text();
     expect_sums(view, {4, 6});
+  }
+}
+
+/// Two images that are stored with their channels last. The last three axes are groups, their channels and the pixels.
+layout<8> channels_last(std::int64_t groups, std::int64_t channels, std::int64_t pixels) {
+  return {{1, 1, 1, 1, 2, groups, channels, pixels},
+          {0, 0, 0, 0, groups * channels * pixels, channels, 1, groups * channels}};
+}
+
+TEST(ReduceAxesQuick, CutsTransposedLinesIntoStrandsIfTheirLegsAreLong) {
+  for (const std::int64_t pixels : {13, 1024, 1531}) {
+    for (const std::int64_t groups : {1, 2}) {
+      const layout<8> view = channels_last(groups, 35, pixels);
+      EXPECT_EQ(pass_for(view, {6, 7}).tiling.has_strands(), pixels > 1000) << view.text();
+      expect_sums(view, {6, 7});
+    }
   }
 }
 
@@ -265,6 +282,13 @@ TEST(ReduceAxes, GivesEachViewOfAZipItsOwnStrides) {
     const layout<4> third = another();
     expect_digests(first, second, third, draw.axes(4));
   }
+}
+
+TEST(ReduceAxes, CountsIndicesAlongStrandsInAZipOfOtherOrders) {
+  const layout<4> transposed{{3, 2, 9, 1531}, {1, 3 * 9 * 1531, 3, 3 * 9}};
+  const layout<4> dense = row_major(transposed.extents);
+  expect_digests(dense, transposed, transposed, {2, 3});
+  expect_digests(transposed, dense, transposed, {0, 1, 2, 3});
 }
 
 /// An integer sum may take a line's items in the order of memory.

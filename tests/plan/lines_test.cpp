@@ -43,7 +43,18 @@ plan::line_shape channels(std::int64_t images, std::int64_t count, std::int64_t 
   plan::line_shape shape = slabs(count, pixels, 1, item_bytes);
   shape.length *= images;
   shape.columns[0].gapless_items *= images;
+  shape.columns[0].axes = {{{pixels, 1}, {images, count * pixels}}};
   shape.columns[0].alignment = static_cast<int>(std::gcd(count * pixels * item_bytes, 16));
+  return shape;
+}
+
+/// Matrices that are stored by columns, each of which is one line.
+plan::line_shape transposed(std::int64_t count, std::int64_t height, std::int64_t width, int item_bytes) {
+  plan::line_shape shape = slabs(count, height * width, 1, item_bytes);
+  if (height == 1 || width == 1) return shape;
+  shape.leg = width;
+  shape.columns[0].along = height;
+  shape.columns[0].axes = {{{width, height}, {height, 1}}};
   return shape;
 }
 
@@ -71,7 +82,8 @@ void for_each_plan(std::int64_t bytes, const std::vector<int>& acc_sizes, const 
           for (const bool order_free : {false, true}) {
             const auto traits = traits_of(item_bytes, acc_bytes, order_free);
             for (const auto& shape :
-                 {slabs(outer, length, inner, item_bytes), channels(outer, inner, length, item_bytes)}) {
+                 {slabs(outer, length, inner, item_bytes), channels(outer, inner, length, item_bytes),
+                  transposed(outer, inner, length, item_bytes)}) {
               ASSERT_TRUE(expect(traits, shape, passes_for(traits, order_free ? t4 : h100, shape)))
                   << outer << " x " << length << " x " << inner << " items of " << item_bytes << " bytes, " << acc_bytes
                   << (shape.is_bent() ? ", bent" : "");

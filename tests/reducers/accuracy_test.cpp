@@ -116,6 +116,32 @@ TYPED_TEST(Accuracy, OfMomentsInTheLopsidedTreesThatAFilterLeaves) {
   }
 }
 
+template <class Short>
+void expect_accurate_short_moments(int low, int high) {
+  for (std::uint64_t seed = 0; seed < seeds; ++seed) {
+    SCOPED_TRACE(seed);
+    auto x = hard_input<float>(seed, low, high);
+    // Most offsets would leave these types no digit, so here is one that leaves a few.
+    if (seed % 8 >= 6)
+      x = generate(length_for(seed), [&](std::int64_t i) { return 200.0F + static_cast<float>(hash(i) % 4); });
+    std::vector<Short> items;
+    for (float& item : x) item = items.emplace_back(std::clamp(item, -std::ldexp(1.0F, high), std::ldexp(1.0F, high)));
+    expect_accurate_moments(x, reduce(items, wf::moments{}));
+
+    const auto kept = [](float item) {
+      return hash(static_cast<std::uint64_t>(std::ilogb(item))) % 3 != 0 || item >= 200;
+    };
+    const wf::sample_moments got = reduce(items, wf::filtered(kept, wf::moments{}));
+    x.erase(std::stable_partition(x.begin(), x.end(), kept), x.end());
+    if (!x.empty()) expect_accurate_moments(x, got);
+  }
+}
+
+TEST(Accuracy, OfMomentsOfShortFloats) {
+  expect_accurate_short_moments<__nv_bfloat16>(-130, 126);
+  expect_accurate_short_moments<__half>(-24, 15);
+}
+
 template <class T>
 void expect_accurate_integer_statistics() {
   for (std::uint64_t seed = 0; seed < seeds; ++seed) {

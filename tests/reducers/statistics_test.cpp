@@ -159,6 +159,17 @@ TEST(Mean, WithAnInfinityIsThatInfinityWhereverItLies) {
   EXPECT_TRUE(std::isnan(wf::host::reduce(std::vector{1.0, 2.0, nan}, wf::moments{}).mean));
 }
 
+TEST(Moments, OfShortFloatsHaveTheSameSpecialValues) {
+  const auto of = [](const std::vector<__nv_bfloat16>& x) { return wf::host::reduce(x, wf::moments{}); };
+  EXPECT_EQ(of({1.0F, 2.0F, -INFINITY}).mean, -INFINITY);
+  EXPECT_TRUE(std::isnan(of({1.0F, 2.0F, -INFINITY}).variance()));
+  EXPECT_TRUE(std::isnan(of({INFINITY, 2.0F, -INFINITY}).mean));
+  EXPECT_TRUE(std::isnan(of({}).mean));
+  const wf::sample_moments equal = of(std::vector<__nv_bfloat16>(777, 0x1.fep127F));
+  EXPECT_EQ(equal.mean, 0x1.fep127);
+  EXPECT_EQ(equal.variance(), 0);
+}
+
 TEST(Mean, OfNanosecondTimestampsDoesNotOverflow) {
   const auto x = generate(100001, [](std::int64_t i) { return 1'700'000'000'000'000'000 + i * 1'000'000'000; });
   EXPECT_DOUBLE_EQ(wf::host::reduce(x, wf::mean{}), 1.70005e18);

@@ -68,6 +68,7 @@ inline constexpr int run_begin = 5;
 enum scope : std::uint8_t {
   warp_lanes,
   block_threads,
+  warp_arrays,
   warp_range,
   block_range,
   warp_run,
@@ -86,12 +87,23 @@ __global__ void in_every_scope(const Item* x, Reducer reducer, Result* out,
   };
   keep(warp_lanes, wf::warp::reduce(mine, reducer, 23));
   keep(block_threads, wf::block::reduce(mine, reducer, 99));
+  if constexpr (sizeof(Item) == 2) {
+    const Item three[] = {x[3 * rank], x[3 * rank + 1], x[3 * rank + 2]};
+    keep(warp_arrays, wf::warp::reduce(three, reducer, 71));
+  }
   keep(warp_range, wf::warp::reduce_range(wf::range(x, range_items), reducer));
   keep(block_range, wf::block::reduce_range(wf::range(x, range_items), reducer));
   keep(warp_run, wf::warp::reduce_by_key(rank < run_begin, mine, reducer).value);
   keep(block_run, wf::block::reduce_by_key(rank < run_begin, mine, reducer).value);
   wf::grid::reduce_into(mine, out + grid_threads, reducer, scratch);
 }
+
+struct first_of_two {
+  template <class Item>
+  __host__ __device__ Item operator()(const cuda::std::tuple<Item, std::uint8_t>& both) const {
+    return cuda::std::get<0>(both);
+  }
+};
 
 template <class Item, class Reducer>
 class row {
@@ -146,6 +158,33 @@ class row {
       const auto items =
           generate(legs * leg, [&](std::int64_t i) { return x_[(i / leg * lines + line) * leg + i % leg]; });
       ASSERT_TRUE(agree(got[line], alone(items), 0)) << legs << " x " << lines << " x " << leg << ", line " << line;
+    }
+  }
+
+  /// Two matrices that are stored by columns, each of which is a line. It shares the kernels of `expect_lines`.
+  void expect_transposed(std::int64_t width, std::int64_t height) const {
+    const device_array<result> out(2);
+    wf::device::reduce_axes(wf::strided(in_.begin(), {height, 2, width}, {1, height * width, height}), {0, 2}, out,
+                            reducer_);
+    const auto items = generate(height * width, [&](std::int64_t i) { return x_[i / width + i % width * height]; });
+    EXPECT_TRUE(agree(out.at(0), alone(items), 0)) << "transposed";
+  }
+
+  /// Columns with nulls, zipped with a row that is broadcast.
+  void expect_zipped_views(std::int64_t width) const {
+    const std::int64_t height = n() / width;
+    const auto bitmap = generate(n() / 8 + 1, [](std::int64_t i) { return static_cast<std::uint8_t>(hash(i)); });
+    const device_array<std::uint8_t> bits(bitmap);
+    const device_array<result> out(width);
+    wf::device::reduce_axis(wf::zip(wf::nullable(wf::strided(in_.begin(), {height, width}, {width, 1}), bits),
+                                    wf::strided(bits.begin(), {height, width}, {0, 1})),
+                            0, out, wf::mapped(first_of_two{}, reducer_));
+    for (std::int64_t column = 0; column < width; ++column) {
+      const auto items = generate(height, [&](std::int64_t down) {
+        const std::int64_t i = down * width + column;
+        return wf::nullable_item<Item>{x_[i], (bitmap[i / 8] >> i % 8 & 1) != 0};
+      });
+      ASSERT_TRUE(agree(out.at(column), wf::host::reduce(items, reducer_), 0)) << "zipped column " << column;
     }
   }
 
@@ -204,12 +243,14 @@ class row {
     launch(in_every_scope<Item, Reducer, result>, blocks, threads, in_.begin(), reducer_, out.begin(), scratch.view());
     const std::pair<int, int> groups[scopes] = {{0, 23},
                                                 {0, 99},
+                                                {0, 71},
                                                 {0, range_items},
                                                 {0, range_items},
                                                 {run_begin, 32},
                                                 {run_begin, threads},
                                                 {0, blocks * threads}};
     for (int which = 0; which < scopes; ++which) {
+      if (which == warp_arrays && sizeof(Item) != 2) continue;
       const auto [begin, end] = groups[which];
       EXPECT_TRUE(agree(out.at(which), alone(begin, end), begin)) << "scope " << which;
     }
@@ -245,12 +286,14 @@ void expect_everywhere(const std::vector<Item>& items, const Reducer& reducer, b
   }
   tried.expect_lines(2, length / 6, 3);
   tried.expect_lines(length / 41 / 7, 41, 7);
+  tried.expect_transposed(length / 2 / 9, 9);
   // `reduce_each` gives each block to the code of a whole input, so on a GPU one size of item stands for all.
   if constexpr (on_simulator || sizeof(Item) == 2) tried.expect_lists();
 #ifdef WARPFOLD_SIMULATOR  // These are a dozen more kernels, or a sort, for each reducer, which nvcc takes too long
                            // over.
   for (const std::int64_t width : {3, 8, 13}) tried.expect_rows(width);
   tried.expect_bins();
+  if constexpr (sizeof(Item) == 2) tried.expect_zipped_views(41);
 #endif
   tried.expect_scopes();
 }

@@ -10,7 +10,9 @@ namespace {
 using namespace test;
 using namespace test::table;
 
-TEST(Everywhere, MagnitudesOfFp8) { expect_everywhere(floats<__nv_fp8_e4m3>(), wf::fuse(wf::abs_max{}, wf::norm{})); }
+TEST(Everywhere, StatisticsOfFp8) {
+  expect_everywhere(floats<__nv_fp8_e4m3>(), wf::fuse(wf::abs_max{}, wf::norm{}, wf::moments{}));
+}
 
 TEST(Everywhere, BoundingBoxesOfFloat3) {
   const auto point = [x = noise<float>(3 * length)](std::int64_t i) {

@@ -20,6 +20,12 @@ struct strided_axis {
   std::int64_t stride = 0;
 };
 
+/// Items that are evenly spaced: the offset of the first, and how many there are.
+struct strided_piece {
+  std::int64_t offset;
+  int steps;
+};
+
 /// Maps numbers to offsets as an odometer counts: the first axis turns fastest.
 template <int MaxAxes>
 struct axis_list {
@@ -55,19 +61,45 @@ struct axis_list {
     return offset_by(number);
   }
 
+  /// The offset of `number`, and the steps from there that take `axis` past its end. It takes little code.
+  [[nodiscard]] WARPFOLD_HOST_DEVICE strided_piece piece_at(std::int64_t number, int axis) const {
+    if constexpr (MaxAxes > 1) {
+      if (number < INT32_MAX) return piece_by(static_cast<int>(number), axis);
+    }
+    return piece_by(number, axis);
+  }
+
  private:
+  /// Returns the index on axis `i`, which is the fastest that `number` counts, and leaves it counting the slower ones.
+  WARPFOLD_HOST_DEVICE int take_digit(int i, int& number) const { return divisors[i].take_remainder(number); }
+  WARPFOLD_HOST_DEVICE std::int64_t take_digit(int i, std::int64_t& number) const {
+    const std::int64_t digit = number % axes[i].extent;
+    number /= axes[i].extent;
+    return digit;
+  }
+
+  template <class Number>
+  [[nodiscard]] WARPFOLD_HOST_DEVICE strided_piece piece_by(Number number, int axis) const {
+    std::int64_t offset = origin;
+    Number index = 0;
+    const int last = MaxAxes == 1 ? 0 : larger(count - 1, 0);
+    WARPFOLD_UNROLL_BY(1)
+    for (int i = 0; i < last; ++i) {
+      const Number digit = take_digit(i, number);
+      offset += digit * axes[i].stride;
+      if (i == axis) index = digit;
+    }
+    return {offset + number * axes[last].stride,
+            axis >= last ? INT32_MAX : at_most(axes[axis].extent - index, INT32_MAX)};
+  }
+
   template <class Number>
   [[nodiscard]] WARPFOLD_HOST_DEVICE std::int64_t offset_by(Number number) const {
     std::int64_t offset = origin;
     WARPFOLD_UNROLL
     for (int i = 0; i + 1 < MaxAxes; ++i) {
       if (i + 1 >= count) return offset + number * axes[i].stride;
-      if constexpr (std::is_same_v<Number, int>) {
-        offset += divisors[i].take_remainder(number) * axes[i].stride;
-      } else {
-        offset += number % axes[i].extent * axes[i].stride;
-        number /= axes[i].extent;
-      }
+      offset += take_digit(i, number) * axes[i].stride;
     }
     return offset + number * axes[MaxAxes - 1].stride;
   }

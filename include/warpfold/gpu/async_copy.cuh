@@ -24,6 +24,21 @@ __device__ void start_copy(void* to_shared, const void* from_global) {
 #endif
 }
 
+/// The same through the L1 cache, if it is `wanted`. Behind a branch, the compiler would work out both addresses anew
+/// for each word.
+template <int Bytes>
+__device__ void start_copy_if(bool wanted, void* to_shared, const void* from_global) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  const auto to = static_cast<unsigned>(__cvta_generic_to_shared(to_shared));
+  const auto from = __cvta_generic_to_global(from_global);
+  asm volatile("{ .reg .pred p; setp.ne.s32 p, %3, 0; @p cp.async.ca.shared.global [%0], [%1], %2; }" ::"r"(to),
+               "l"(from), "n"(Bytes), "r"(int{wanted})
+               : "memory");
+#else
+  if (wanted) start_copy<Bytes>(to_shared, from_global);
+#endif
+}
+
 /// Waits for the copies that this thread has started. Other threads see them after a barrier.
 __device__ inline void await_copies() {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800

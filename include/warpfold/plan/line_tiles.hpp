@@ -5,69 +5,16 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <cstdlib>
 #include <numeric>
 #include <warpfold/core/bits.hpp>
 #include <warpfold/core/divisor.hpp>
 #include <warpfold/core/lines.hpp>
 #include <warpfold/gpu/tuning/lines.hpp>
 #include <warpfold/kernels/lines/tiling.hpp>
+#include <warpfold/plan/line_shape.hpp>
 
 namespace warpfold::plan {
-
-/// What a plan knows of a fold and its items.
-struct line_traits {
-  int item_bytes;
-  /// The size of a partial, and the room in shared memory for an accumulator that threads work with.
-  int partial_bytes;
-  int acc_bytes;
-  bool order_free;
-  /// A power of two.
-  int max_share;
-  /// The size of an item of a zip's widest column.
-  int column_bytes = item_bytes;
-};
-
-/// What it knows of a view, which may be one column of a zip.
-struct line_column {
-  int item_bytes;
-  int item_alignment;
-  /// Whether the items are in an array that can be copied in words.
-  bool is_array;
-  /// The strides along a leg, and of the first two axes across the lines.
-  std::int64_t along;
-  std::int64_t nearest;
-  std::int64_t next;
-  /// The size of the view in items, if it has no gaps. Otherwise 0.
-  std::int64_t gapless_items;
-  /// The most bytes, up to a word, that divide the first item's address and all strides but `along`
-  /// and `nearest`.
-  int alignment = 1;
-};
-
-/// What it knows of the lines: there is one, and it has an item.
-struct line_shape {
-  std::int64_t count;
-  std::int64_t length;
-  /// The length of a leg. A straight line is one leg.
-  std::int64_t leg;
-  /// The extents of the first two axes across the lines, in the order of the leading column's memory.
-  std::int64_t nearest;
-  std::int64_t next;
-  std::array<line_column, detail::max_line_columns> columns;
-  int column_count = 1;
-  int leader = 0;
-  /// Only where `takes_layers` says so.
-  detail::strided_axis layers{};
-  /// Whether the items are the partials of an earlier pass.
-  bool has_partials = false;
-
-  [[nodiscard]] const line_column& lead() const { return columns[leader]; }
-  [[nodiscard]] bool is_bent() const { return leg != length; }
-  template <class Test>
-  [[nodiscard]] bool any_column(const Test& test) const {
-    return std::any_of(columns.begin(), columns.begin() + column_count, test);
-  }
-};
 
 using tile_layouts = std::array<detail::tile_layout, detail::max_line_columns>;
 
@@ -86,6 +33,7 @@ using detail::round_up;
 using detail::sector_bytes;
 using detail::strip_kind;
 using detail::tile_layout;
+using detail::tile_walk;
 using detail::unit_kind;
 using detail::word_bytes;
 namespace tuning = gpu::tuning;
@@ -101,7 +49,7 @@ inline line_tiling axes_of(const line_shape& shape) {
   line_tiling tiling;
   tiling.length = shape.length;
   const line_column& lead = shape.lead();
-  const std::int64_t step = lead.along < 0 ? -lead.along : lead.along;
+  const std::int64_t step = std::abs(shape.is_bent() ? lead.axes[lead.closest()].stride : lead.along);
   const bool interleave = lead.nearest != 0 && (lead.nearest < step || step == 0);
   if (interleave) tiling.inner_extent = shape.nearest;
   tiling.outer_extent = interleave ? shape.next : shape.nearest;
@@ -141,8 +89,9 @@ struct staged_part {
   bool is_aligned = false;
 
   [[nodiscard]] bool positions_are_contiguous() const {
-    return column.is_array && (inner_stride == 1 || (inner == 1 && has_all_inner));
+    return column.is_array && (inner_stride == 1 || (inner == 1 && (has_all_inner || is_bent)));
   }
+  [[nodiscard]] int position_bytes() const { return inner * column.item_bytes; }
 };
 
 inline staged_part part_of(const line_shape& shape, const line_column& column, const line_tiling& tiling) {
@@ -171,13 +120,30 @@ inline bool crowds_banks(int pitch, const staged_part& part) {
   return pitch % 32 == 0 || (part.members > 1 && pitch > 32 && (pitch + 3) % 32 < 7);
 }
 
+/// Whether a column's lines are transposed, and that matters. It does not if many of them interleave, or if a leg's
+/// items share sectors with the few legs that follow.
+inline bool is_transposed(const line_column& column, std::int64_t inner) {
+  const bool shares_sectors = column.along != 0 && std::abs(column.along) * column.item_bytes < sector_bytes &&
+                              column.spacing(column.closest()) <= tuning::line_threads;
+  return column.closest() > 0 && inner * column.item_bytes < tuning::short_leg_bytes && !shares_sectors;
+}
+
+/// Whether a part of bent lines is better walked than copied slab by slab.
+inline bool is_walked(const line_shape& shape, const line_tiling& tiling, const staged_part& part) {
+  if (part.outer < tuning::many_slabs || tiling.has_strands()) return true;
+  const bool transposed = is_transposed(part.column, part.inner);
+  const std::int64_t series = transposed ? part.column.spacing(part.column.closest()) : part.length / shape.leg;
+  return series >= tuning::min_walk_series &&
+         (transposed || shape.leg * part.position_bytes() < tuning::short_leg_bytes);
+}
+
 /// Chooses the longest strips that can be copied in words, or else those that keep a thread's items evenly spaced.
 inline void choose_strips(const staged_part& part, tile_layout& layout) {
   const line_column& column = part.column;
   const bool positions_are_contiguous = part.positions_are_contiguous() && !part.is_bent;
   const bool slabs_are_contiguous =
       positions_are_contiguous && part.has_all_inner && (part.repeats_along || column.along == part.inner);
-  const int position_bytes = part.inner * column.item_bytes;
+  const int position_bytes = part.position_bytes();
   const int slab_bytes = position_bytes * part.length;
   const int least = column.gapless_items > 0 ? tuning::min_strip_bytes : tuning::min_gapped_strip_bytes;
   // Only narrow slabs put several slabs or members in a warp, which may then have to be moved apart.
@@ -245,17 +211,16 @@ inline int kept_alignment(const staged_part& part, strip_kind strips, int bytes)
   return is_wide && bytes >= 2 * cache_line_bytes ? cache_line_bytes : sector_bytes;
 }
 
-/// Lays out strips of `items` that start `stride` items or `positions` along the lines apart, and returns their pitch.
-inline int lay_out_strips(const staged_part& part, int items, std::int64_t stride, int positions, tile_layout& layout) {
+/// Lays out strips of `items` that start `stride` items apart, and returns their pitch.
+inline int lay_out_strips(const staged_part& part, int items, std::int64_t stride, tile_layout& layout) {
   const int item_bytes = part.column.item_bytes;
   const int bytes = items * item_bytes;
   const bool in_words = layout.units == unit_kind::word;
   const auto drift = static_cast<int>(stride * item_bytes & (word_bytes - 1));
   const int aligned_alike = in_words ? word_bytes / std::gcd(drift, word_bytes) : 1;
   layout.strip_stride = stride;
-  layout.strip_positions = part.is_bent ? positions : 0;
-  const bool repeats = stride == 0 && layout.strip_positions == 0;
-  layout.strip_pitch = repeats ? 0 : pitch_for(part, layout, bytes, stride, kept_alignment(part, layout.strips, bytes));
+  layout.strip_pitch =
+      stride == 0 ? 0 : pitch_for(part, layout, bytes, stride, kept_alignment(part, layout.strips, bytes));
   layout.through_l1 =
       layout.strips == strip_kind::slab && (layout.strip_pitch - stride * item_bytes) % sector_bytes != 0;
   layout.strip_units =
@@ -264,11 +229,80 @@ inline int lay_out_strips(const staged_part& part, int items, std::int64_t strid
   return layout.strip_pitch;
 }
 
+/// The axis along which a part's series have the longest pieces. On the `closest`, they go `run` steps at a time.
+inline int axis_to_walk(const staged_part& part, int closest, int run) {
+  const auto steps = [&](int axis) {
+    const std::int64_t indices = std::min(part.column.axes[axis].extent, part.length / part.column.spacing(axis));
+    return axis == closest ? indices / run : indices;
+  };
+  int best = 0;
+  for (int axis = 1; axis < known_line_axes; ++axis) {
+    if (steps(axis) > std::max<std::int64_t>(steps(best), 1) && steps(best) < tuning::long_walk_piece) best = axis;
+  }
+  return best;
+}
+
+/// Shares out the units of a walked part among its copiers.
+inline void choose_walk(const line_tiling& tiling, const staged_part& part, tile_layout& layout) {
+  const line_column& column = part.column;
+  const int closest = is_transposed(column, part.inner) ? column.closest() : 0;
+  tile_walk& walk = layout.walk;
+  walk.slabs = divisor(part.outer);
+  walk.spacing = at_most(column.spacing(closest), part.length);
+
+  // A run is whole units: those of a warp, or all that the axis or the tile has.
+  const int fewest = layout.unit_bytes / std::gcd(layout.unit_bytes, part.position_bytes());
+  const int longest = at_most(column.axes[closest].extent, ceil_div(part.length, walk.spacing));
+  const int of_a_warp = std::min(round_up(ceil_div(32 * layout.unit_bytes, part.position_bytes()), fewest), longest);
+  walk.axis = axis_to_walk(part, closest, of_a_warp);
+  const int run = walk.axis == closest ? of_a_warp : longest;
+  layout.strip_units = divisor(run * part.position_bytes() / layout.unit_bytes);
+  walk.run_positions = run * walk.spacing;
+  walk.axis_positions = static_cast<int>(column.spacing(walk.axis));
+
+  // Copiers that are left over take further rows, or else windows of their own.
+  const int row_units = layout.strip_units.value * part.outer;
+  int indices = walk.axis == closest ? run : 1;
+  int windows = 1;
+  if (walk.axis < closest) {
+    walk.runs = divisor(ceil_div(part.length, walk.run_positions));
+    const int abreast = row_units * walk.runs.value * walk.axis_positions;
+    indices = std::clamp(part.copiers / abreast, 1, walk.spacing / walk.axis_positions);
+    walk.step = walk.rows = divisor(indices * walk.axis_positions);
+    walk.window = walk.spacing;
+    walk.keeps_abreast =
+        tiling.has_strands() && walk.spacing == part.length && column.spacing(closest) == tiling.strand_length;
+  } else {
+    walk.rows = divisor(walk.spacing);
+    walk.step = divisor(indices * walk.axis_positions);
+    walk.runs = divisor(walk.step.value / walk.run_positions);
+    const int steps = ceil_div(part.length, walk.step.value);
+    windows = std::clamp(part.copiers / (row_units * walk.rows.value * walk.runs.value), 1, steps);
+    walk.window = ceil_div(steps, windows) * walk.step.value;
+  }
+  walk.step_stride = indices * column.axes[walk.axis].stride;
+  walk.series = row_units * walk.rows.value * walk.runs.value * windows;
+}
+
+/// Lays out a walked part, and returns its bytes. The shares lie in the order of their threads, in different banks.
+inline int lay_out_walk(const line_tiling& tiling, const staged_part& part, tile_layout& layout) {
+  const int unit = std::max(layout.units == unit_kind::item ? 4 : layout.unit_bytes, part.column.item_alignment);
+  const int share_bytes = round_up(std::min(part.share, part.length) * part.position_bytes(), unit);
+  choose_walk(tiling, part, layout);
+  const bool is_padded = share_bytes % (2 * unit) == 0 && part.position_bytes() < cache_line_bytes;
+  layout.item_pitch = part.position_bytes();
+  layout.slab_pitch = share_bytes + (is_padded ? round_up(part.position_bytes(), unit) : 0);
+  layout.share_pitch = part.outer * layout.slab_pitch;
+  layout.strip_stride = tiling.has_strands() ? 0 : part.outer_stride;
+  return part.members * layout.share_pitch;
+}
+
 /// Chooses how one column's part of the tile is copied and where its items lie. Returns its bytes.
 inline int lay_out_column(const line_shape& shape, const line_tiling& tiling, staged_part part, tile_layout& layout) {
   const line_column& column = part.column;
-  const int position_bytes = part.inner * column.item_bytes;
+  const int position_bytes = part.position_bytes();
   choose_strips(part, layout);
+  if (part.is_bent && is_walked(shape, tiling, part)) layout.strips = strip_kind::walk;
   layout.unit_bytes = layout.units == unit_kind::word ? word_bytes : column.item_bytes;
   const int exact_bytes = part.positions_are_contiguous() ? exact_word_bytes(shape, tiling, part, layout.strips) : 0;
   part.is_aligned = exact_bytes == word_bytes;
@@ -279,19 +313,19 @@ inline int lay_out_column(const line_shape& shape, const line_tiling& tiling, st
   layout.gapless_bytes = column.gapless_items * column.item_bytes;
   layout.position_bytes = divisor(position_bytes);
   layout.inner_stride = part.inner_stride;
+  layout.inner_pitch = part.repeats_inner ? 0 : column.item_bytes;
+  if (layout.strips == strip_kind::walk) return lay_out_walk(tiling, part, layout);
 
   const auto pitch_of = [&](strip_kind strips, int positions, int if_no_strip) {
     if (layout.strips != strips) return if_no_strip;
     const bool is_along = strips == strip_kind::position || strips == strip_kind::share;
     const std::int64_t across = strips == strip_kind::slab ? part.outer_stride : 0;
-    return lay_out_strips(part, part.inner * positions, is_along ? column.along * positions : across,
-                          is_along ? positions : 0, layout);
+    return lay_out_strips(part, part.inner * positions, is_along ? column.along * positions : across, layout);
   };
   const int item_pitch = pitch_of(strip_kind::position, 1, position_bytes);
   const int share_pitch = pitch_of(strip_kind::share, part.share, item_pitch * part.share);
   layout.slab_pitch = pitch_of(strip_kind::slab, part.length, item_pitch * part.length);
   pitch_of(strip_kind::tile, part.length * part.outer, 0);
-  layout.inner_pitch = part.repeats_inner ? 0 : column.item_bytes;
   layout.item_pitch = part.repeats_along ? 0 : item_pitch;
   layout.share_pitch = part.repeats_along ? 0 : share_pitch;
 

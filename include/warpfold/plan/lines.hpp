@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
+#include <numeric>
 #include <warpfold/core/bits.hpp>
 #include <warpfold/core/lines.hpp>
 #include <warpfold/core/steps.hpp>
@@ -22,11 +24,14 @@ struct line_pass {
   std::int64_t blocks = 0;
   int threads = 0;
   int shared_bytes = 0;
-  /// Long lines use only its `tile_lines`, `chunks` and `chunk_log2`.
+  /// Long lines use only its `length`, `tile_lines`, `chunks` and `chunk_log2`.
   detail::line_tiling tiling;
   tile_layouts layouts;
 
-  [[nodiscard]] int chunks() const { return tiling.chunks.value; }
+  /// Of each line.
+  [[nodiscard]] int chunks() const {
+    return detail::at_most(detail::ceil_shift(tiling.length, tiling.chunk_log2), INT32_MAX);
+  }
 };
 
 namespace line_steps {
@@ -35,7 +40,7 @@ namespace line_steps {
 inline std::int64_t line_sets(const line_shape& shape, const line_tiling& tiling) {
   return ceil_div<std::int64_t>(tiling.inner_extent, tiling.tile_inner.value) *
          ceil_div<std::int64_t>(tiling.outer_extent, tiling.tile_outer) *
-         (shape.count / (tiling.inner_extent * tiling.outer_extent));
+         (shape.count / (tiling.inner_extent * (tiling.has_strands() ? 1 : tiling.outer_extent)));
 }
 
 /// The bytes of a tile for up to `threads` threads.
@@ -125,26 +130,45 @@ inline int longest_staged_row(const line_traits& traits) {
   return is_cheap ? tuning::cheap_long_line_bytes : tuning::long_line_bytes;
 }
 
+/// About the size of the units in which the leading column is copied.
+inline int likely_unit_bytes(const line_traits& traits, const line_shape& shape) {
+  if (!shape.lead().is_array) return 1;
+  return shape.is_bent() ? static_cast<int>(std::gcd(shape.leg * traits.column_bytes, word_bytes)) : word_bytes;
+}
+
 inline int rows_in_parts(const line_traits& traits, const line_shape& shape) {
-  const bool in_words =
-      shape.lead().is_array && (!shape.is_bent() || shape.leg * traits.column_bytes % word_bytes == 0);
-  return tuning::rows_in_parts(traits.item_bytes, traits.acc_bytes, in_words);
+  return tuning::rows_in_parts(traits.item_bytes, traits.is_arithmetic_bound(), likely_unit_bytes(traits, shape));
 }
 
 /// Whether contiguous lines that are too long to fill a tile side by side are taken so all the same, part by part.
-/// Bent lines always are: a thread then finds its place along them once for all.
 inline bool takes_rows_in_parts(const line_traits& traits, const line_shape& shape) {
   const bool is_long = shape.length * traits.item_bytes > longest_staged_row(traits);
   return shape.lead().along == 1 && shape.nearest >= rows_in_parts(traits, shape) &&
-         (shape.is_bent() || tuning::are_large_teams_slow(traits.item_bytes, traits.acc_bytes, is_long));
+         (traits.is_arithmetic_bound() || tuning::are_large_teams_slow(traits.item_bytes, traits.acc_bytes, is_long));
+}
+
+/// The slabs that a tile of bent lines should have. With more, a thread finds its place along the lines for more at
+/// once, and short legs are read with their neighbours. But a transposed line needs the room for neighbours of its own.
+inline int bent_slabs(const line_traits& traits, const line_shape& shape, const line_tiling& tiling, int threads) {
+  std::int64_t lines = rows_in_parts(traits, shape);
+  const line_column& lead = shape.lead();
+  if (is_transposed(lead, tiling.inner_extent)) {
+    const std::int64_t wanted =
+        lead.spacing(lead.closest()) * at_most(lead.axes[lead.closest()].extent, tuning::strands_abreast);
+    lines = std::min(lines, (threads << share_log2_for(traits)) / wanted);
+  }
+  return at_most(std::max<std::int64_t>(lines / tiling.inner_extent, 1), at_most(tiling.outer_extent, threads));
 }
 
 /// The lines that a tile should have, at least.
 inline int lines_abreast(const line_traits& traits, const line_shape& shape, const line_tiling& tiling, int threads) {
   const int with_stacks = tuning::line_stack_bytes / (tuning::line_stack_levels * traits.acc_bytes);
-  const int most =
-      std::min({threads, tuning::line_threads / 2, traits.order_free ? threads : 1 << floor_log2(with_stacks)});
-  if (takes_rows_in_parts(traits, shape)) return std::min(most, rows_in_parts(traits, shape));
+  const int most = std::min({threads, tuning::most_lines_abreast(traits.is_arithmetic_bound()),
+                             traits.order_free ? threads : 1 << floor_log2(with_stacks)});
+  if (const int slabs = shape.is_bent() ? bent_slabs(traits, shape, tiling, threads) : 1; slabs > 1) {
+    return at_most(slabs * tiling.inner_extent, most);
+  }
+  if (!shape.is_bent() && takes_rows_in_parts(traits, shape)) return std::min(most, rows_in_parts(traits, shape));
   // Whole slabs are contiguous. Strips with gaps between them are best long, since their ends cost more.
   const int tuned = tuning::tile_inner_lines(traits.column_bytes, traits.partial_bytes, traits.order_free);
   const bool takes_more = tiling.inner_extent <= std::int64_t{2} * tuned || shape.lead().gapless_items == 0;
@@ -157,9 +181,43 @@ inline int team_share_log2(const line_traits& traits, const machine& gpu_size, c
     const int even = ceil_log2(ceil_div<std::int64_t>(shape.length, tuning::partials_team));
     return shape.has_partials ? std::min(usual, std::max(even, floor_log2(tuning::min_partials_share))) : usual;
   }
-  const bool are_joins_dear = !traits.order_free && traits.acc_bytes >= tuning::dear_join_bytes;
+  // Longer shares leave a block fewer threads, which only copies in full words can spare.
+  const bool are_joins_dear =
+      !traits.order_free && (traits.acc_bytes >= tuning::dear_join_bytes ||
+                             (traits.is_arithmetic_bound() && likely_unit_bytes(traits, shape) == word_bytes));
   const bool has_room = traits.item_bytes << usual <= tuning::share_bytes && 2 << usual <= traits.max_share;
   return usual + (are_joins_dear && has_room && shape.length >> usual >= tuning::many_shares ? 1 : 0);
+}
+
+/// Cuts transposed lines into strands, and shapes their tile, if they are long enough for that.
+inline bool choose_strands(const line_traits& traits, const line_shape& shape, int threads, line_tiling& tiling) {
+  if (!is_transposed(shape.lead(), tiling.inner_extent)) return false;
+  const auto inner = static_cast<int>(tiling.inner_extent);
+  const std::int64_t length = shape.lead().spacing(shape.lead().closest());
+  int least_log2 = std::max(tiling.share_log2, tuning::min_line_chunk_log2);
+  while (!are_partials_few(traits, shape, least_log2)) ++least_log2;
+  const int room = (threads >> std::min(least_log2 - tiling.share_log2, 30)) / inner;
+  const int strands = at_most(shape.length / length, std::min(room, tuning::strands_abreast));
+  if (strands < 2) return false;
+  const int chunk_log2 = tiling.share_log2 + floor_log2(threads / (strands * inner));
+  // A strand may lack the last chunk that others have, and then its team is idle. That must be rare.
+  const bool is_long =
+      length > pow2(chunk_log2) && length * inner * tuning::enough_transposed_steps >= threads << tiling.share_log2;
+  if (!is_long && length % pow2(chunk_log2) != 0) return false;
+
+  tiling.strand_length = length;
+  tiling.outer_extent = shape.length / length;
+  choose_lines(tiling, strands * inner);
+  // Lines that lie among each other's strands go to neighbouring blocks, which then find their sectors in the cache.
+  if (inner == 1 && shape.lead().nearest != 0 && shape.lead().nearest < std::abs(shape.lead().along)) {
+    tiling.inner_extent = shape.nearest;
+    tiling.inner_sets = count_of_sets(shape.nearest);
+  }
+  tiling.members = 1 << (chunk_log2 - tiling.share_log2);
+  tiling.tile_length = divisor(1 << chunk_log2);
+  tiling.chunk_log2 = chunk_log2;
+  tiling.chunks = count_of_sets(ceil_shift(length, chunk_log2));
+  return true;
 }
 
 inline line_pass team_pass(const line_traits& traits, const machine& gpu_size, const line_shape& shape, int threads) {
@@ -182,7 +240,7 @@ inline line_pass team_pass(const line_traits& traits, const machine& gpu_size, c
     tiling.members = static_cast<int>(shares);
     tiling.tile_length = divisor(static_cast<int>(shape.length));
     tiling.chunk_log2 = ceil_log2(shape.length);
-  } else {
+  } else if (!choose_strands(traits, shape, threads, tiling)) {
     choose_lines(tiling, abreast);
     tiling.members = 1 << floor_log2(threads / tiling.tile_lines.value);
     tiling.tile_length = divisor(tiling.members << tiling.share_log2);
@@ -194,12 +252,12 @@ inline line_pass team_pass(const line_traits& traits, const machine& gpu_size, c
   // No type is aligned to more than 128 bytes.
   const int row_bytes = tiling.tile_lines.value * traits.acc_bytes;
   tiling.exchange_at = round_up(lay_out_tile(shape, tiling, pass.layouts) + margin_bytes, 128);
-  if (tuning::is_arithmetic_bound(traits.item_bytes, traits.acc_bytes)) {
+  if (traits.is_arithmetic_bound()) {
     for (tile_layout& layout : pass.layouts) layout.through_l1 = false;
   }
   tiling.stacks_at = tiling.exchange_at + (tiling.members > 1 ? ceil_div(tiling.members, 2) : 0) * row_bytes;
   pass.shared_bytes = tiling.stacks_at + levels * row_bytes;
-  pass.blocks = line_sets(shape, tiling) * pass.chunks();
+  pass.blocks = line_sets(shape, tiling) * tiling.chunks.value;
   return pass;
 }
 
@@ -227,6 +285,7 @@ inline line_pass long_pass(const line_traits& traits, const chunk_traits& blocks
   if (shape.any_column([](const line_column& column) { return column.nearest == 0; })) {
     pass.tiling.tile_lines = count_of_sets(shape.nearest);
   }
+  pass.tiling.length = length;
   pass.tiling.chunk_log2 = cut.chunk_log2;
   pass.tiling.chunks = count_of_sets(ceil_shift(length, cut.chunk_log2));
   pass.blocks = shape.count * pass.chunks();

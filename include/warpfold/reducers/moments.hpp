@@ -17,6 +17,7 @@
 #include <warpfold/reducers/builtin.hpp>
 #include <warpfold/reducers/rounded.hpp>
 #include <warpfold/reducers/sample_moments.hpp>
+#include <warpfold/reducers/short_moments.hpp>
 #include <warpfold/reducers/with_init.hpp>
 
 namespace warpfold {
@@ -127,32 +128,8 @@ struct moments_fold : basic_fold<Item, pivoted_sums> {
     }
   }
 
-  WARPFOLD_HOST_DEVICE pivoted_sums operator()(pivoted_sums a, pivoted_sums b) const {
-    pivoted_sums joined = join(a, b);
-    // With a count from outside the branches, the compiler drops them from a thread's chain of joins. For wider items
-    // that makes the kernels spill.
-    if constexpr (is_short_float<Item>) joined.count = a.count + b.count;
-    return joined;
-  }
-
-  WARPFOLD_HOST_DEVICE sample_moments finish(const pivoted_sums& acc) const { return acc.moments(); }
-  WARPFOLD_HOST_DEVICE pivoted_sums identity() const { return {0, not_a_number(), 0, 0}; }
-
-  WARPFOLD_HOST_DEVICE auto quick(std::int64_t /*first_index*/) const {
-    return small_quick<moments_fold, power_sums_fold<Item>>{};
-  }
-  template <class Sums>
-  static WARPFOLD_HOST_DEVICE pivoted_sums widened(const Sums& sums) {
-    return {static_cast<double>(sums.count), 0, static_cast<double>(sums.total), static_cast<double>(sums.squares)};
-  }
-
- private:
-  static constexpr bool is_wide = sizeof(native_t<Item>) > 4;
-  /// The sums of short integers are exact without a move for as long as a quick fold is used.
-  static constexpr double first_move = is_short_integer<Item> ? 2 * quick_items : 3;
-
   /// By value, or the compiler may choose between the operands' addresses, in local memory.
-  static WARPFOLD_HOST_DEVICE pivoted_sums join(pivoted_sums a, pivoted_sums b) {
+  WARPFOLD_HOST_DEVICE pivoted_sums operator()(pivoted_sums a, pivoted_sums b) const {
     if constexpr (!is_wide && !is_short_integer<Item>) {
       // Up to this count, the spare digits of a `double` hold the middle of two nearby pivots exactly.
       if (upper_word(a.count) == upper_word(b.count) && upper_word(a.count) < upper_word(0x1p20))
@@ -172,6 +149,22 @@ struct moments_fold : basic_fold<Item, pivoted_sums> {
     }
     return joined;
   }
+
+  WARPFOLD_HOST_DEVICE sample_moments finish(const pivoted_sums& acc) const { return acc.moments(); }
+  WARPFOLD_HOST_DEVICE pivoted_sums identity() const { return {0, not_a_number(), 0, 0}; }
+
+  WARPFOLD_HOST_DEVICE auto quick(std::int64_t /*first_index*/) const {
+    return small_quick<moments_fold, power_sums_fold<Item>>{};
+  }
+  template <class Sums>
+  static WARPFOLD_HOST_DEVICE pivoted_sums widened(const Sums& sums) {
+    return {static_cast<double>(sums.count), 0, static_cast<double>(sums.total), static_cast<double>(sums.squares)};
+  }
+
+ private:
+  static constexpr bool is_wide = sizeof(native_t<Item>) > 4;
+  /// The sums of short integers are exact without a move for as long as a quick fold is used.
+  static constexpr double first_move = is_short_integer<Item> ? 2 * quick_items : 3;
 
   /// Near the mean of `a` and `b`.
   static WARPFOLD_HOST_DEVICE double next_pivot(const pivoted_sums& a, const pivoted_sums& b) {
@@ -203,6 +196,8 @@ struct moments : detail::takes_own_init {
   WARPFOLD_HOST_DEVICE auto bind() const {
     if constexpr (std::is_same_v<Item, sample_moments>) {
       return detail::merging_fold{};
+    } else if constexpr (detail::is_short_float<Item>) {
+      return detail::short_moments_fold<Item>{};
     } else if constexpr (detail::is_128_bit_integer<Item>) {
       return detail::anchored_moments_fold<Item>{};
     } else {

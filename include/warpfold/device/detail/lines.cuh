@@ -28,15 +28,15 @@
 namespace warpfold::detail {
 
 template <class Items>
-inline constexpr int column_bytes = sizeof(value_t<Items>);
+inline constexpr int column_bytes = staged_bytes<Items>;
 template <class... Columns>
 inline constexpr int column_bytes<zip_iterator<Columns...>> = std::max({column_bytes<Columns>...});
 
 template <class Fold, class Items>
 constexpr plan::line_traits line_traits_of() {
   using quick = quick_t<Fold>;
-  return {sizeof(value_t<Items>), sizeof(acc_t<Fold>), acc_pitch<acc_t<quick>>,
-          quick::order_free,      max_share_for<Fold>, column_bytes<Items>};
+  return {staged_bytes<Items>, sizeof(acc_t<Fold>), acc_pitch<acc_t<quick>>, quick::order_free, max_share_for<Fold>,
+          column_bytes<Items>, quick::costly};
 }
 
 /// What a plan knows of a column from its type.
@@ -53,6 +53,9 @@ plan::line_column line_column_of([[maybe_unused]] const Items& items, const Plac
   column.nearest = places.starts.axis_or_none(0).stride;
   column.next = places.starts.axis_or_none(1).stride;
   column.gapless_items = gapless_items;
+  for (int i = 0; i < smaller(places.along.count, plan::known_line_axes); ++i) {
+    column.axes[i] = places.along.axis_or_none(i);
+  }
   if constexpr (is_copied_in_words<Items>) {
     auto bits = reinterpret_cast<std::uintptr_t>(items + places.starts.origin) | word_bytes;
     for (int i = 1; i < places.along.count; ++i) bits |= places.along.axis_or_none(i).stride * column.item_bytes;
@@ -96,7 +99,7 @@ plan::line_pass plan_lines(const Items& items, const View& view, const typename 
                          view.leader(),
                          lines.layers};
   map_columns(items, [&](const auto& column, int c) {
-    return shape.columns[c] = line_column_of(column, lines.columns[c], view.layout(c).gapless_items());
+    return shape.columns[c] = line_column_of(staged_part_of(column), lines.columns[c], view.layout(c).gapless_items());
   });
   return plan::first_line_pass(line_traits_of<Fold, Items>(), chunk_traits_of<Fold, Items>(),
                                runtime::current_machine(), shape);

@@ -11,11 +11,13 @@ namespace warpfold::gpu::tuning {
 /// The largest block that takes a tile of lines.
 inline constexpr int line_threads = tiny ? 64 : 256;
 
-/// The blocks of `line_threads` whose registers must fit a multiprocessor. Some load while others reduce.
-WARPFOLD_HOST_DEVICE constexpr int line_blocks(std::size_t item_bytes, std::size_t acc_bytes, int columns) {
+/// The blocks of `line_threads` whose registers must fit a multiprocessor. Some load while others reduce. The
+/// copies of bent lines would spill with five.
+WARPFOLD_HOST_DEVICE constexpr int line_blocks(std::size_t item_bytes, std::size_t acc_bytes, int columns,
+                                               bool may_be_bent) {
   if (acc_bytes > 32) return acc_bytes <= 128 ? 2 : 1;
   // Wide items have long shares, so shared memory holds fewer threads' worth of them anyway.
-  return item_bytes >= 8 || acc_bytes > 24 ? 3 : (acc_bytes > 8 || columns > 1 ? 4 : 5);
+  return item_bytes >= 8 || acc_bytes > 24 ? 3 : (acc_bytes > 8 || columns > 1 || may_be_bent ? 4 : 5);
 }
 
 /// A member of a team holds two accumulators in registers. Lines with wider, ordered ones are taken as segments.
@@ -33,8 +35,8 @@ WARPFOLD_HOST_DEVICE constexpr int max_share_items(std::size_t acc_bytes, std::s
   return acc_bytes <= 256 && !tiny ? 8 : 4;
 }
 
-/// Lines of up to this many items get code of their own, without the loops of longer ones, which would be most of their
-/// time. With a wider accumulator they would not.
+/// Lines of up to this many items, and of up to twice as many, get code of their own, without the loops of longer ones,
+/// which would be most of their time. With a wider accumulator they would not.
 inline constexpr int few_line_items = tiny ? 2 : 4;
 inline constexpr std::size_t few_line_items_acc_bytes = 16;
 
@@ -94,15 +96,19 @@ constexpr bool are_large_teams_slow(int item_bytes, int acc_bytes, bool is_long)
 
 /// Whether arithmetic takes longer than reading. A sixth tile on a multiprocessor then helps most: it fits if tiles
 /// have few rows, and so small stacks, but leaves too little L1 cache to copy through.
-constexpr bool is_arithmetic_bound(int item_bytes, int acc_bytes) {
-  return item_bytes < 4 && acc_bytes >= dear_join_bytes;
+constexpr bool is_arithmetic_bound(int item_bytes, int acc_bytes, bool costly) {
+  return item_bytes < 4 && acc_bytes >= (costly ? 24 : dear_join_bytes);
 }
 
-/// Without full words, a thread has more places to find along the rows, and so wants more rows for each.
-constexpr int rows_in_parts(int item_bytes, int acc_bytes, bool in_words) {
-  if (is_arithmetic_bound(item_bytes, acc_bytes)) return in_words ? line_threads / 16 : line_threads / 8;
+/// The narrower the `unit_bytes` that it copies, the more places a thread has to find along the rows, and so the more
+/// rows it wants for each.
+constexpr int rows_in_parts(int item_bytes, bool arithmetic_bound, int unit_bytes) {
+  if (arithmetic_bound && unit_bytes >= 4) return unit_bytes == 16 ? line_threads / 16 : line_threads / 8;
   return item_bytes < 4 ? line_threads / 4 : line_threads / 8;
 }
+
+/// The most long lines in a tile. Their stacks must leave room for that sixth tile.
+constexpr int most_lines_abreast(bool arithmetic_bound) { return line_threads / (arithmetic_bound ? 4 : 2); }
 
 /// How many strided lines a tile takes side by side, if they are longer than it. More make longer strips and smaller
 /// teams, with fewer joins. But they also make fewer blocks, since the length of a chunk is bound by the scratch.
@@ -149,14 +155,33 @@ inline constexpr int line_shared_bytes = 60 << 10;
 inline constexpr int line_stack_bytes = 28 << 10;
 inline constexpr int line_stack_levels = 8;
 
-/// The bytes that a thread has in flight where a tile is filled item by item. An item counts as at least 4.
-inline constexpr int staged_item_bytes = 32;
+/// The items that a thread has in flight where a tile is filled item by item: as many as fill eight registers.
+WARPFOLD_HOST_DEVICE constexpr int staged_items(int item_bytes) {
+  return detail::larger(32 / detail::larger(item_bytes, 4), 1);
+}
 
 /// Bent lines of narrow items often have no words, and need this many loads in flight. More gain nothing.
 inline constexpr int narrow_items_in_flight = tiny ? 4 : 16;
 
-/// But where each load has to find its own way around the bends, more than this many would take too much code.
-inline constexpr int bent_items_in_flight = 4;
+/// A thread loads this many validity bits at a time, where they are not adjacent.
+inline constexpr int validity_bits_in_flight = tiny ? 4 : 16;
+
+/// A walk takes more instructions than a slab for each line, where a thread finds its place along the lines once for
+/// all. So it is for fewer than `many_slabs`, and for those that would be read in stretches under `short_leg_bytes`,
+/// unless its series are under `min_walk_series`.
+inline constexpr int many_slabs = tiny ? 4 : 16;
+inline constexpr int short_leg_bytes = tiny ? 16 : 64;
+inline constexpr int min_walk_series = 4;
+
+/// A thread finds its place in a line once for each piece, which costs little beside this many units.
+inline constexpr int long_walk_piece = tiny ? 4 : 32;
+
+/// A tile that holds more than this many steps along the closest axis of a transposed line needs no strands, with their
+/// partials and idle teams.
+inline constexpr int enough_transposed_steps = tiny ? 4 : 8;
+
+/// A tile takes this many strands, or such steps: a load for each lane.
+inline constexpr int strands_abreast = tiny ? 4 : 32;
 
 /// Each turn of a loop that starts copies has about ten instructions beside them. The tiles of short lines often have
 /// too few words for a thread to gain by this, so only teams unroll.

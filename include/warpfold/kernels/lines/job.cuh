@@ -8,6 +8,7 @@
 #include <warpfold/core/steps.hpp>
 #include <warpfold/gpu/kernel.cuh>
 #include <warpfold/gpu/tuning/lines.hpp>
+#include <warpfold/kernels/lines/staged_items.cuh>
 #include <warpfold/kernels/lines/tiling.hpp>
 
 namespace warpfold::detail {
@@ -15,6 +16,7 @@ namespace warpfold::detail {
 template <class Fold, class Items, class Lines, class Out>
 struct lines_job {
   static constexpr int column_count = Lines::column_count;
+  static constexpr bool may_be_bent = Lines::max_along > 1;
 
   Fold fold;
   Items items;
@@ -32,8 +34,8 @@ struct lines_job {
 /// For the launch bounds of the kernels that stage tiles.
 template <class Fold, class Items, class Lines>
 WARPFOLD_HOST_DEVICE constexpr int resident_line_blocks() {
-  constexpr int blocks =
-      gpu::tuning::line_blocks(sizeof(value_t<Items>), sizeof(acc_t<quick_t<Fold>>), Lines::column_count);
+  constexpr int blocks = gpu::tuning::line_blocks(staged_bytes<Items>, sizeof(acc_t<quick_t<Fold>>),
+                                                  Lines::column_count, Lines::max_along > 1);
   return gpu::resident_blocks(gpu::tuning::line_threads, blocks);
 }
 

@@ -21,8 +21,9 @@ inline constexpr bool adds_in_turn =
     (Fold::has_add || gpu::tuning::max_share_items(sizeof(acc_t<Fold>)) < gpu::tuning::max_share_items(1));
 
 template <class Fold>
-inline constexpr int max_share_of =
-    gpu::tuning::max_share_items(adds_in_turn<Fold> ? 1 : sizeof(acc_t<Fold>), sizeof(typename Fold::item_type));
+inline constexpr int max_share_of = smaller(
+    gpu::tuning::max_share_items(adds_in_turn<Fold> ? 1 : sizeof(acc_t<Fold>), sizeof(typename Fold::item_type)),
+    may_be_null<typename Fold::item_type> ? max_nullable_share : INT32_MAX);
 
 /// The longest share of a job's fold. If its quick fold can fail, both must be able to take it.
 template <class Fold>

@@ -71,7 +71,7 @@ __device__ void reduce_staged_lines(const Job& job, const block_lines& lines, co
   const int step = static_cast<int>(blockDim.x) >> layers.log2;
   WARPFOLD_UNROLL_BY(1)
   for (int line = static_cast<int>(threadIdx.x) >> layers.log2; line < lines.count(); line += step) {
-    const auto items = stage.share(line, 0, layer);
+    const auto items = stage.share(line, 0, lines.length, layer);
     job.store_result(lines.first + line, result_of_short_line<MaxLength>(job.fold, items, lines.length),
                      layers.first + layer);
   }
@@ -84,13 +84,14 @@ __global__ void __launch_bounds__(gpu::tuning::line_threads, resident_line_block
     reduce_short_lines(lines_job<Fold, Items, Lines, Out> job, line_tiling tiling) {
   auto block = static_cast<int>(blockIdx.x);
   const block_layers layers = take_layers(job.lines, tiling, block);
-  const block_lines lines = lines_of_block(tiling, block);
+  const block_lines lines = lines_of_block<false>(tiling, block);
   tile_stage stage(job, tiling, lines, layers.first);
   gpu::await_earlier_kernels();
   stage_layers(stage, tiling, lines.length, layers);
   constexpr int few = gpu::tuning::few_line_items;
   if constexpr (sizeof(acc_t<Fold>) <= gpu::tuning::few_line_items_acc_bytes) {
     if (lines.length <= few) return reduce_staged_lines<few>(job, lines, layers, stage);
+    if (lines.length <= 2 * few) return reduce_staged_lines<2 * few>(job, lines, layers, stage);
   }
   reduce_staged_lines<max_share_for<Fold>>(job, lines, layers, stage);
 }

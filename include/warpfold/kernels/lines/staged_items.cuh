@@ -2,10 +2,31 @@
 #pragma once
 
 #include <cuda/std/tuple>
+#include <warpfold/core/nulls.hpp>
 #include <warpfold/core/std.hpp>
+#include <warpfold/core/zip.hpp>
 #include <warpfold/gpu/loose_pack.cuh>
 
 namespace warpfold::detail {
+
+/// What is staged of a column: all of it, but for validity bits.
+template <class Items>
+WARPFOLD_HOST_DEVICE const auto& staged_part_of(const Items& items) {
+  if constexpr (is_nullable<Items>) {
+    return items.values;
+  } else {
+    return items;
+  }
+}
+
+template <class Items>
+using staged_t = std::decay_t<decltype(staged_part_of(cuda::std::declval<const Items&>()))>;
+
+/// The size of what is staged of an item.
+template <class Items>
+inline constexpr int staged_bytes = sizeof(value_t<staged_t<Items>>);
+template <class... Columns>
+inline constexpr int staged_bytes<zip_iterator<Columns...>> = sizeof(cuda::std::tuple<value_t<staged_t<Columns>>...>);
 
 template <class Item>
 struct staged_items {
@@ -33,7 +54,29 @@ struct staged_items {
   }
 };
 
-/// Those of a zip. Each column is a `staged_items`, or what its `in_words` gave.
+/// A thread holds the validity bits of its share in one word.
+inline constexpr int max_nullable_share = 64;
+
+/// Those of a `nullable`. `Values` is a `staged_items`, or what its `in_words` gave.
+template <class Values>
+struct staged_nullable {
+  Values values;
+  std::uint64_t valid;
+
+  __device__ staged_nullable operator+(int n) const { return {values + n, valid >> n}; }
+  __device__ auto operator[](int i) const {
+    return nullable_item<std::decay_t<decltype(values[i])>>{values[i], (valid >> i & 1) != 0};
+  }
+
+  [[nodiscard]] __device__ bool can_read_words() const { return values.can_read_words(); }
+
+  template <int N>
+  __device__ auto in_words() const {
+    return staged_nullable<decltype(values.template in_words<N>())>{values.template in_words<N>(), valid};
+  }
+};
+
+/// Those of a zip. Each column is one of the above, or what its `in_words` gave.
 template <class... Columns>
 struct staged_zip {
   cuda::std::tuple<Columns...> columns;
@@ -61,8 +104,8 @@ struct staged_zip {
   }
 };
 
-template <class Item>
-__device__ staged_items<Item> as_staged(const staged_items<Item>& items) {
+template <class Column>
+__device__ Column as_staged(const Column& items) {
   return items;
 }
 

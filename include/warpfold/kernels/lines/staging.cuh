@@ -9,15 +9,13 @@
 #include <warpfold/gpu/async_copy.cuh>
 #include <warpfold/gpu/kernel.cuh>
 #include <warpfold/gpu/pack.cuh>
-#include <warpfold/gpu/single_load.cuh>
 #include <warpfold/gpu/tuning/lines.hpp>
+#include <warpfold/kernels/lines/line_validity.cuh>
 #include <warpfold/kernels/lines/staged_items.cuh>
 #include <warpfold/kernels/lines/tiling.hpp>
+#include <warpfold/kernels/lines/walk.cuh>
 
 namespace warpfold::detail {
-
-template <class Items>
-inline constexpr bool is_copied_in_words = std::is_pointer_v<Items> && alignof(value_t<Items>) <= word_bytes;
 
 /// How far an address is past the start of its `Unit` bytes.
 template <int Unit>
@@ -174,93 +172,67 @@ struct unit_series {
   int end;
   /// Where the first goes.
   unsigned char* to;
-  /// Its position in the lines, and the bytes that lie before it at that position.
-  std::int64_t position;
+  /// The offset of its position in the input, and the bytes that lie before it at that position.
+  std::int64_t from;
   int within;
 };
 
-/// Starts to copy one exact word.
-__device__ inline void copy_exact_word(const tile_layout& layout, unsigned char* to, const unsigned char* from) {
-  if (layout.unit_bytes == word_bytes) return gpu::start_copy<word_bytes>(to, from);
-  layout.unit_bytes == 8 ? gpu::start_copy<8>(to, from) : gpu::start_copy<4>(to, from);
+/// Starts to copy a series of exact words.
+template <int Unrolled, class T>
+__device__ void copy_exact_words(const tile_layout& layout, const T* items, unit_series series) {
+  const auto* from = reinterpret_cast<const unsigned char*>(items + series.from) + series.within;
+  if (layout.unit_bytes == 4)
+    return copy_evenly<Unrolled, 4, true>(layout, sizeof(T), series.strip, series.end, series.to, from);
+  if (layout.unit_bytes == 8)
+    return copy_evenly<Unrolled, 8, true>(layout, sizeof(T), series.strip, series.end, series.to, from);
+  copy_full_words<Unrolled>(layout, sizeof(T), series.strip, series.end, series.to, from);
 }
 
-/// Starts to copy a series of exact words. `line` is the start of the tile's first line.
-template <int Unrolled, class T, int MaxAlong>
-__device__ void copy_exact_words(const tile_layout& layout, const T* line, const axis_list<MaxAlong>& along,
-                                 unit_series series) {
-  const auto address = [&](std::int64_t offset) {
-    return reinterpret_cast<const unsigned char*>(line + offset) + series.within;
-  };
-  if (layout.strip_positions == 0) {
-    const unsigned char* from = address(along.offset_of(series.position) + series.strip * layout.strip_stride);
-    if (layout.unit_bytes == 4)
-      return copy_evenly<Unrolled, 4, true>(layout, sizeof(T), series.strip, series.end, series.to, from);
-    if (layout.unit_bytes == 8)
-      return copy_evenly<Unrolled, 8, true>(layout, sizeof(T), series.strip, series.end, series.to, from);
-    return copy_full_words<Unrolled>(layout, sizeof(T), series.strip, series.end, series.to, from);
-  }
-  WARPFOLD_UNROLL_BY(1)
-  for (; series.strip < series.end; series.strip += layout.strip_step) {
-    copy_exact_word(layout, series.to,
-                    address(along.offset_of(series.position + series.strip * layout.strip_positions)));
-    series.to += layout.strip_step * layout.strip_pitch;
-  }
-}
-
-/// Copies a series of items, `Batch` at a time: all that there are, or only `WholeBatches`. Call by call, `next()`
-/// gives their offsets.
-template <int Batch, bool WholeBatches, class Items, class Next>
-__device__ void copy_batches(const tile_layout& layout, const Items& items, unit_series& series, const Next& next) {
+/// Copies a series of items, `Batch` at a time: all that there are, or only `WholeBatches`.
+template <int Batch, bool WholeBatches, class Items>
+__device__ void copy_batches(const tile_layout& layout, const Items& items, unit_series& series) {
   using item = value_t<Items>;
   const auto has = [&](int k) { return series.strip + k * layout.strip_step < series.end; };
   WARPFOLD_UNROLL_BY(1)
   for (; has(WholeBatches ? Batch - 1 : 0); series.strip += Batch * layout.strip_step) {
     // All loads of a batch are in flight before the first store waits for one.
-    gpu::single_load<Items> loaded[Batch];
+    cell<item> loaded[Batch];
     WARPFOLD_UNROLL
-    for (int k = 0; k < Batch; ++k) {
-      const std::int64_t from = next();
-      if (WholeBatches || has(k)) loaded[k].start(items, from);
+    for (int k = 0; k < Batch; ++k, series.from += layout.strip_step * layout.strip_stride) {
+      if (WholeBatches || has(k)) loaded[k] = read<side::in_kernel>(items, series.from);
     }
     WARPFOLD_UNROLL
     for (int k = 0; k < Batch; ++k, series.to += layout.strip_step * layout.strip_pitch) {
-      if (WholeBatches || has(k)) overwrite(*reinterpret_cast<item*>(series.to), loaded[k].item());
+      if (WholeBatches || has(k)) overwrite(*reinterpret_cast<item*>(series.to), loaded[k].value);
     }
   }
 }
 
-/// Copies a series of items, from any iterator. The tile's first line starts at `items[start]`.
-template <class Items, int MaxAlong>
-__device__ void copy_items(const tile_layout& layout, const Items& items, std::int64_t start,
-                           const axis_list<MaxAlong>& along, unit_series series) {
+/// Copies a series of items, from any iterator.
+template <bool MayBeBent, class Items>
+__device__ void copy_items(const tile_layout& layout, const Items& items, unit_series series) {
   constexpr int item_bytes = static_cast<int>(sizeof(value_t<Items>));
-  constexpr int batch = larger(gpu::tuning::staged_item_bytes / larger(item_bytes, 4), 1);
-  start += series.within / item_bytes * layout.inner_stride;
-  if constexpr (MaxAlong > 1) {
-    if (layout.strip_positions != 0) {
-      int strip = series.strip - layout.strip_step;
-      return copy_batches<smaller(batch, gpu::tuning::bent_items_in_flight), false>(layout, items, series, [&] {
-        strip += layout.strip_step;
-        return start + along.offset_of(series.position + strip * layout.strip_positions);
-      });
-    }
+  series.from += series.within / item_bytes * layout.inner_stride;
+  if constexpr (MayBeBent && item_bytes < 4) {
+    copy_batches<gpu::tuning::narrow_items_in_flight, true>(layout, items, series);
   }
-  std::int64_t from =
-      start + along.offset_of(series.position) + (series.strip - layout.strip_step) * layout.strip_stride;
-  const auto next = [&] { return from += layout.strip_step * layout.strip_stride; };
-  if constexpr (MaxAlong > 1 && item_bytes < 4) {
-    copy_batches<gpu::tuning::narrow_items_in_flight, true>(layout, items, series, next);
-  }
-  copy_batches<batch, false>(layout, items, series, next);
+  copy_batches<gpu::tuning::staged_items(item_bytes), false>(layout, items, series);
 }
 
 /// Starts to stage one column's part of a tile.
 template <int Unrolled, class Items, int MaxAlong>
 __device__ void start_column(const line_tiling& tiling, const tile_layout& layout, const Items& items,
-                             const axis_list<MaxAlong>& along, const column_tile& tile, const strip_list& strips,
+                             const axis_list<MaxAlong>& along, const column_tile& tile, block_lines lines, int length,
                              int copier) {
   unsigned char* staged = gpu::dynamic_shared() + tile.at;
+  if constexpr (MaxAlong > 1) {
+    if (layout.strips == strip_kind::walk) {
+      lines.begin = tile.begin;
+      lines.length = length;
+      return walk_tile(tiling, layout, items, tile.line_start, along, lines, copier, staged);
+    }
+  }
+  const strip_list strips = strips_of(tiling, layout, lines, length, sizeof(value_t<Items>));
   if constexpr (is_copied_in_words<Items>) {
     if (layout.units == unit_kind::word) {
       const std::int64_t offset = tile.line_start + tile.begin * along.axes[0].stride;
@@ -272,13 +244,13 @@ __device__ void start_column(const line_tiling& tiling, const tile_layout& layou
     if (byte >= strips.bytes) return;
     int position = byte;
     const int within = layout.position_bytes.take_remainder(position);
+    const std::int64_t from = along.offset_of(tile.begin + position) + strip * layout.strip_stride;
     const unit_series series{strip, byte < strips.last_bytes ? strips.count : strips.count - 1,
-                             staged + (strip * layout.strip_pitch + byte), tile.begin + position, within};
+                             staged + (strip * layout.strip_pitch + byte), tile.line_start + from, within};
     if constexpr (is_copied_in_words<Items> && MaxAlong > 1) {
-      if (layout.units == unit_kind::exact_word)
-        return copy_exact_words<Unrolled>(layout, items + tile.line_start, along, series);
+      if (layout.units == unit_kind::exact_word) return copy_exact_words<Unrolled>(layout, items, series);
     }
-    copy_items(layout, items, tile.line_start, along, series);
+    copy_items<(MaxAlong > 1)>(layout, items, series);
   });
 }
 
@@ -289,7 +261,7 @@ class tile_stage {
   /// `first_layer` moves the lines along the layers.
   __device__ tile_stage(const Job& job, const line_tiling& tiling, const block_lines& lines,
                         std::int64_t first_layer = 0)
-      : job_(job), tiling_(tiling), lines_(lines) {
+      : job_(job), tiling_(tiling), lines_(lines), first_layer_(first_layer) {
     WARPFOLD_UNROLL
     for (int c = 0; c < Job::column_count; ++c) {
       tiles_[c].line_start = job.lines.columns[c].starts.offset_of(lines.first) + first_layer * job.lines.layers.stride;
@@ -299,7 +271,8 @@ class tile_stage {
   /// Turns to the tile from position `begin`. Words are staged as far past a cache line's start as in the input, or
   /// for bent lines as they would be without the bends.
   __device__ void move_to(std::int64_t begin) {
-    map_columns(job_.items, [&]([[maybe_unused]] const auto& items, int c) {
+    map_columns(job_.items, [&](const auto& column, int c) {
+      [[maybe_unused]] const auto& items = staged_part_of(column);
       column_tile& tile = tiles_[c];
       tile.begin = begin;
       tile.at = c == 0 ? 0 : job_.layouts[c].at;
@@ -321,9 +294,8 @@ class tile_stage {
       const tile_layout& layout = job_.layouts[c];
       const column_tile tile{tiles_[c].line_start + layer * job_.lines.layers.stride, tiles_[c].begin,
                              tiles_[c].at + layer * tiling_.layer_pitch};
-      const strip_list strips =
-          strips_of(tiling_, layout, lines_, length, sizeof(value_t<std::decay_t<decltype(items)>>));
-      start_column<Unrolled>(tiling_, layout, items, job_.lines.columns[c].along, tile, strips, copier);
+      start_column<Unrolled>(tiling_, layout, staged_part_of(items), job_.lines.columns[c].along, tile, lines_, length,
+                             copier);
       return true;
     });
   }
@@ -334,22 +306,49 @@ class tile_stage {
     __syncthreads();  // Each thread reads what others have copied.
   }
 
-  /// The share of one `member` of the team of a `line` of the tile.
-  __device__ auto share(int line, int member, int layer = 0) const {
-    const int inner = tiling_.tile_inner.take_remainder(line);
+  /// The share of one `member` of the team of a `line` of the tile, which has `count` items. It reads only their
+  /// validity bits, so it need not wait for `finish`. `ByTeams` says that all threads call, each for its place in its
+  /// team.
+  template <bool ByTeams = false>
+  __device__ auto share(int line, int member, [[maybe_unused]] int count, int layer = 0) const {
+    int slab = line;
+    const int inner = tiling_.tile_inner.take_remainder(slab);
     return as_staged(map_columns(job_.items, [&](const auto& items, int c) {
+      using column = std::decay_t<decltype(items)>;
       const tile_layout& layout = job_.layouts[c];
-      const int place = layer * tiling_.layer_pitch + line * layout.slab_pitch + member * layout.share_pitch +
+      const int place = layer * tiling_.layer_pitch + slab * layout.slab_pitch + member * layout.share_pitch +
                         inner * layout.inner_pitch;
-      return staged_items<value_t<std::decay_t<decltype(items)>>>{gpu::dynamic_shared() + (tiles_[c].at + place),
-                                                                  layout.item_pitch};
+      const staged_items<value_t<staged_t<column>>> values{gpu::dynamic_shared() + (tiles_[c].at + place),
+                                                           layout.item_pitch};
+      if constexpr (is_nullable<column>) {
+        return staged_nullable<std::decay_t<decltype(values)>>{
+            values, validity_of<ByTeams>(items.valid, c, line, member, count, layer)};
+      } else {
+        return values;
+      }
     }));
   }
 
  private:
+  template <bool ByTeams>
+  __device__ std::uint64_t validity_of(const validity& all, int c, int line, int member, int count, int layer) const {
+    if (all.bitmap == nullptr) return ~std::uint64_t{0};
+    const line_part part = part_of_line<Job::may_be_bent>(tiling_, lines_, line);
+    const auto& [starts, along] = job_.lines.columns[c];
+    const validity mine = all + (starts.offset_of(part.line) + (first_layer_ + layer) * job_.lines.layers.stride);
+    const std::int64_t begin = part.begin + (tiles_[c].begin - lines_.begin) + (member << tiling_.share_log2);
+    if constexpr (ByTeams) {
+      if (along.count == 1 && job_.layouts[c].inner_stride == 1 && tiling_.tile_inner.value % gpu::warp_size == 0) {
+        return validity_of_columns(mine + begin * along.axes[0].stride, along.axes[0].stride, count);
+      }
+    }
+    return validity_along(mine, along, begin, count);
+  }
+
   const Job& job_;
   const line_tiling& tiling_;
   const block_lines& lines_;
+  std::int64_t first_layer_;
   column_tile tiles_[Job::column_count] = {};
 };
 

@@ -28,10 +28,12 @@ struct team_place {
   int member;
 };
 
-__device__ inline team_place place_in_team(const line_tiling& tiling, const block_lines& lines) {
+template <bool MayHaveStrands>
+__device__ team_place place_in_team(const line_tiling& tiling, const block_lines& lines) {
   int member = static_cast<int>(threadIdx.x);
   const int line = tiling.tile_lines.take_remainder(member);
-  return {line, line < lines.count() ? member : tiling.members};
+  const bool has_items = !MayHaveStrands || part_of_line<true>(tiling, lines, line).length > 0;
+  return {line, line < lines.count() && has_items ? member : tiling.members};
 }
 
 /// Accumulator number `i` of those from byte `at` of shared memory.
@@ -40,16 +42,17 @@ __device__ Acc& shared_acc(int at, int i) {
   return *reinterpret_cast<Acc*>(gpu::dynamic_shared() + (at + i * acc_pitch<Acc>));
 }
 
-/// Joins the accumulators of the first `members` of each team into that of member 0. All threads call.
+/// Joins the accumulators of the first `members` of each team into that of member 0. All threads call, with the
+/// `most` that any team has.
 template <class Fold>
-__device__ void join_members(const Fold& fold, const line_tiling& tiling, const team_place& me, int members,
+__device__ void join_members(const Fold& fold, const line_tiling& tiling, const team_place& me, int members, int most,
                              acc_t<Fold>& acc) {
   // A line has a slot for each pair of members. The odd one writes it first; the even one, once it has read it.
   const auto slot_of = [&](int any) -> acc_t<Fold>& {
     return shared_acc<acc_t<Fold>>(tiling.exchange_at, (any >> 1) * tiling.tile_lines.value + me.line);
   };
   WARPFOLD_UNROLL_BY(1)
-  for (int distance = 1; distance < members; distance *= 2) {
+  for (int distance = 1; distance < most; distance *= 2) {
     const int within = me.member & (2 * distance - 1);
     if (within == distance && me.member < members) overwrite(slot_of(me.member), acc);
     __syncthreads();  // The right halves of this level are in their slots.
@@ -80,6 +83,8 @@ __device__ void reduce_tiles(const Fold& fold, tile_stage<Job>& stage, const lin
                              const block_lines& lines, const team_place& me, cell<acc_t<Fold>>& acc) {
   const auto members_for = [&](int length) { return ((length - 1) >> tiling.share_log2) + 1; };
   subtree_stack<line_levels<acc_t<Fold>>, unsigned> tiles{{tiling.stacks_at, me.line, tiling.tile_lines.value}};
+  // A strand may have fewer items than its tile, and has them from another position.
+  const auto mine = [&] { return part_of_line<Job::may_be_bent>(tiling, lines, me.line); };
   const int skipped = me.member << tiling.share_log2;
 
   WARPFOLD_UNROLL_BY(1)
@@ -88,11 +93,12 @@ __device__ void reduce_tiles(const Fold& fold, tile_stage<Job>& stage, const lin
     const bool is_last = at + length == lines.length;
     stage.move_to(lines.begin + at);
     stage.template start<gpu::tuning::unrolled_word_copies>(length, static_cast<int>(threadIdx.x));
+    const int my_length = smaller(mine().length - at, tiling.tile_length.value);
+    const int count = smaller(my_length - skipped, 1 << tiling.share_log2);
+    const auto share = stage.template share<true>(me.line, me.member, count);
     stage.finish();
-    if (skipped < length) {
-      const auto share = stage.share(me.line, me.member);
-      const int count = smaller(length - skipped, 1 << tiling.share_log2);
-      const std::int64_t index = lines.begin + at + skipped;
+    if (count > 0) {
+      const std::int64_t index = mine().begin + at + skipped;
       if constexpr (Fold::order_free) {
         add_share(fold, acc, at == 0, share, count, index);
       } else {
@@ -100,7 +106,7 @@ __device__ void reduce_tiles(const Fold& fold, tile_stage<Job>& stage, const lin
       }
     }
     if constexpr (!Fold::order_free) {
-      join_members(fold, tiling, me, members_for(length), acc.value);
+      join_members(fold, tiling, me, members_for(my_length), members_for(length), acc.value);
       if (me.member == 0) is_last ? tiles.close(fold, acc.value) : tiles.carry(fold, acc.value);
     }
     if (is_last) break;
@@ -108,32 +114,34 @@ __device__ void reduce_tiles(const Fold& fold, tile_stage<Job>& stage, const lin
   }
   // Where order does not matter, each member has kept what it had from tile to tile.
   if constexpr (Fold::order_free) {
-    join_members(fold, tiling, me, smaller(members_for(lines.length), tiling.members), acc.value);
+    const int most = smaller(members_for(lines.length), tiling.members);
+    join_members(fold, tiling, me, smaller(members_for(mine().length), most), most, acc.value);
   }
 }
 
 /// Stores the result of one of the block's lines, or its partial if it has other chunks. `acc` is of `quick`.
 template <class Job, class Quick>
-__device__ void finish_chunk(const Job& job, const block_lines& lines, int line, const Quick& quick,
-                             const acc_t<Quick>& acc) {
+__device__ void finish_chunk(const Job& job, const line_part& part, const Quick& quick, const acc_t<Quick>& acc) {
   if (job.partials == nullptr) {
-    job.store_result(lines.first + line, quick.result(acc));
+    job.store_result(part.line, quick.result(acc));
   } else {
-    gpu::publish(job.partials[lines.chunk * job.lines.count + lines.first + line], quick.widen(acc));
+    gpu::publish(job.partials[part.chunk * job.lines.count + part.line], quick.widen(acc));
   }
 }
 
 /// Warps redo, with the fold itself, the lines for which its quick fold has `failed`. Only leaders, whose threads have
 /// the numbers of their lines, can fail. All lanes call.
 template <class Fold, class Items, class Lines, class Out>
-__device__ void redo_lines(const lines_job<Fold, Items, Lines, Out>& job, const block_lines& lines, bool failed) {
+__device__ void redo_lines(const lines_job<Fold, Items, Lines, Out>& job, const line_tiling& tiling,
+                           const block_lines& lines, bool failed) {
   WARPFOLD_UNROLL_BY(1)
   for (unsigned left = __ballot_sync(gpu::all_lanes, failed); left != 0; left &= left - 1) {
-    const int line = gpu::warp_rank() * gpu::warp_size + lowest_bit(left);
-    const line_iterator<side::in_kernel, Items, Lines> items{start_of_line(job.items, job.lines, lines.first + line),
-                                                             &job.lines, lines.begin};
-    const auto acc = reduce_plainly<tile_size::lean>(job.fold, items, lines.length, lines.begin);
-    if (gpu::lane() == 0) finish_chunk(job, lines, line, plain_quick<Fold>(job.fold), acc);
+    const line_part part =
+        part_of_line<(Lines::max_along > 1)>(tiling, lines, gpu::warp_rank() * gpu::warp_size + lowest_bit(left));
+    const line_iterator<side::in_kernel, Items, Lines> items{start_of_line(job.items, job.lines, part.line), &job.lines,
+                                                             part.begin};
+    const auto acc = reduce_plainly<tile_size::lean>(job.fold, items, part.length, part.begin);
+    if (gpu::lane() == 0) finish_chunk(job, part, plain_quick<Fold>(job.fold), acc);
   }
 }
 
@@ -142,18 +150,20 @@ inline namespace WARPFOLD_ABI {
 template <class Fold, class Items, class Lines, class Out>
 __global__ void __launch_bounds__(gpu::tuning::line_threads, resident_line_blocks<Fold, Items, Lines>())
     reduce_lines_by_teams(lines_job<Fold, Items, Lines, Out> job, line_tiling tiling) {
-  const block_lines lines = lines_of_block(tiling, static_cast<int>(blockIdx.x));
-  const team_place me = place_in_team(tiling, lines);
+  constexpr bool may_be_bent = Lines::max_along > 1;
+  const block_lines lines = lines_of_block<may_be_bent>(tiling, static_cast<int>(blockIdx.x));
+  const team_place me = place_in_team<may_be_bent>(tiling, lines);
   tile_stage stage(job, tiling, lines);
   gpu::await_earlier_kernels();
 
-  const auto quick = quick_of(job.fold, lines.begin);
+  const line_part mine = part_of_line<may_be_bent>(tiling, lines, me.line);
+  const auto quick = quick_of(job.fold, mine.begin);
   cell<acc_t<quick_t<Fold>>> acc;
   reduce_tiles(quick, stage, tiling, lines, me, acc);
 
   const bool failed = me.member == 0 && !holds_for(quick, acc.value);
-  if (me.member == 0 && !failed) finish_chunk(job, lines, me.line, quick, acc.value);
-  if constexpr (quick_t<Fold>::can_fail) redo_lines(job, lines, failed);
+  if (me.member == 0 && !failed) finish_chunk(job, mine, quick, acc.value);
+  if constexpr (quick_t<Fold>::can_fail) redo_lines(job, tiling, lines, failed);
 }
 
 }  // namespace WARPFOLD_ABI
