@@ -156,6 +156,7 @@ __device__ void sort_out(const Fold& fold, const List& list, int k, const group_
     }
   }
 
+  // NOLINTNEXTLINE(misc-redundant-expression): a lane takes no wide group by itself.
   bool by_lane = group.length > 0 && group.length <= LaneItems;
   if (const unsigned longer = __ballot_sync(gpu::all_lanes, group.length > LaneItems); longer != 0) {
     // A few short groups among longer ones cost less in a round.
