@@ -1,7 +1,7 @@
 // Rows of features as kernels and the host see them: a view of rank 2, in plain numbers and iterators. An input has
 //
-//   rows.locate<Side>(i, is_bad)    where row `i` lies. It reads the indices of gathers, and sets `is_bad` for a bad
-//   one rows.item<Side>(row, column)    an item of a row that has been located
+//   rows.locate<Side>(i, is_bad)    where row `i` lies. It reads a gather's index, and sets `is_bad` if that is bad
+//   rows.item<Side>(row, column)    an item of a row that has been located
 //
 // and an output has `rows.at(i, column)`, the iterator through which that result is stored.
 #pragma once

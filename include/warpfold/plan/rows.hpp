@@ -33,7 +33,7 @@ struct row_facts : row_sizes {
   /// Whether the items of a column lie closer together than those of a row.
   bool is_by_columns = false;
   bool has_indices = false;
-  /// Whether of each zip only one part differs from column to column, as `weighted` assumes.
+  /// Whether all parts but one of each zip are weights, as `weighted` assumes. Rows without a zip qualify.
   bool is_weighted = true;
 };
 
@@ -52,7 +52,7 @@ inline feature_layout layout_for(const row_facts& facts) {
 /// The most lanes that a team should have, if each takes `features` in `layout`.
 inline int max_team_for(const row_facts& facts, feature_layout layout, int features) {
   namespace tuning = gpu::tuning;
-  if (facts.rows <= tuning::few_row_items / facts.width) return tuning::few_items_team;
+  if (detail::larger(facts.rows, facts.segments) <= tuning::few_row_items / facts.width) return tuning::few_items_team;
   const bool fills_half_teams = layout == feature_layout::adjacent && facts.width / features % 16 == 0;
   return fills_half_teams && facts.mean_rows() >= tuning::half_team_rows(facts.has_indices) ? 16 : 32;
 }

@@ -69,6 +69,7 @@ plan::row_facts layout_facts_of(const Rows& rows, const Out& out, const plan::ro
   return facts;
 }
 
+/// Those of the rows with their weights, if they have any, or else of the rows as they are.
 template <class Fold, class Rows, class Out>
 plan::row_facts facts_of(const Rows& rows, const Out& out, const plan::row_sizes& sizes) {
   const auto with_weights = weighted<Rows>::of(rows);

@@ -42,6 +42,7 @@ WARPFOLD_HOST_DEVICE constexpr int batch_rows(std::size_t row_bytes, std::size_t
 
 /// Gathered rows need teams of a batch's size. Rows narrower than that are limited by their scattered sectors anyway.
 inline constexpr int gathered_batch_rows = 8;
+
 /// A round in which no stretch has more rows than this takes fewer instructions.
 WARPFOLD_HOST_DEVICE constexpr int few_rows(int batch) { return batch >= 8 ? batch / 4 : (tiny ? 1 : batch); }
 
@@ -99,7 +100,8 @@ constexpr int half_team_rows(bool has_indices) { return has_indices ? 256 : 8; }
 
 /// A warp joins up to `2^row_join_log2` rows of partials. More would save a launch, but leave one warp working alone.
 inline constexpr int row_join_log2 = tiny ? 2 : 6;
-/// Most tiles have nothing to join, so a warp looks at as many as leave about this many warps: all start at once.
-inline constexpr std::int64_t row_join_warps = tiny ? 8 : 4096;
+/// Most tiles have nothing to join, so a warp looks at several. This many warps are soon launched, and still even out
+/// their work.
+inline constexpr std::int64_t row_join_warps = tiny ? 8 : 8192;
 
 }  // namespace warpfold::gpu::tuning

@@ -96,7 +96,6 @@ struct strip_reducer {
  private:
   using row_type = typename Rows::row_type;
   using packs = std::make_index_sequence<Shape::packs>;
-
   using pack = typename Shape::pack;
 
   /// Feature `j` of row `i` of a batch.

@@ -188,8 +188,7 @@ __global__ void __launch_bounds__(Shape::threads, resident_row_blocks<Shape>())
 /// of `2^row_join_log2`, into the first of each, or into the results if there is one family.
 ///
 /// The chunks between a family's first two partials lie in adjacent tiles, of which exactly one has a number that the
-/// spacing divides. So only those tiles are looked at, in `jobs` shares of up to 32, and that one's share does the
-/// join.
+/// spacing divides. So only those tiles are looked at. Each of `jobs` has up to 32 of them, and does their joins.
 template <class Fold, class Out>
 __global__ void __launch_bounds__(joining_shape<Fold>::threads, resident_row_blocks<joining_shape<Fold>>())
     join_row_chunks(const __grid_constant__ joining_fold<Fold> fold,
