@@ -172,8 +172,8 @@ TEST(ReduceAxesQuick, ReachesEveryWayToCopyBentLines) {
   };
   const path paths[] = {{{2, 150, 2, 1}, line_kernel::short_lines, strip_kind::slab, 8},
                         {{5, 150, 2, 1}, line_kernel::short_lines, strip_kind::walk, 8},
-                        {{40, 33, 28, 1}, line_kernel::teams, strip_kind::slab, 16},
-                        {{30, 33, 49, 1}, line_kernel::teams, strip_kind::slab, 4},
+                        {{14, 33, 28, 1}, line_kernel::teams, strip_kind::slab, 16},
+                        {{8, 33, 49, 1}, line_kernel::teams, strip_kind::slab, 4},
                         {{700, 3, 7, 1}, line_kernel::teams, strip_kind::walk, 4},
                         {{200, 2, 14, 3}, line_kernel::teams, strip_kind::walk, 4, 2},
                         {{32, 2, 16, 256}, line_kernel::teams, strip_kind::walk, 16}};
