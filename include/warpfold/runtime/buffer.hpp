@@ -114,7 +114,7 @@ WARPFOLD_COLD inline void free_when_in_no_graph(buffer* unwanted) {
 
 }  // namespace WARPFOLD_ABI
 
-WARPFOLD_COLD inline void buffer::retire::operator()(buffer* unwanted) const noexcept {
+inline void buffer::retire::operator()(buffer* unwanted) const noexcept {
   // One that a reset took is dropped alone, so that tidying up after a reset never waits for the device.
   if (unwanted->exists()) return free_when_in_no_graph(unwanted);
   delete unwanted;
