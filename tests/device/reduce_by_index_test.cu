@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <stdexcept>
 #include <vector>
+#include <warpfold/device/group_by.cuh>
 #include <warpfold/device/reduce_by_index.cuh>
 #include <warpfold/host.hpp>
 #include <warpfold/sort.cuh>
@@ -151,6 +152,14 @@ TEST(SortedBins, TakeMoreThan2To32Items) {
                               wf::mean{});
   EXPECT_EQ(__half2float(out.at(0)), 1);
   EXPECT_EQ(__half2float(out.at(1)), __half2float(__float2half(12.0F / 9)));
+
+  const device_array<int> keys(2);
+  const device_array<__half> means(2);
+  EXPECT_EQ(wf::device::group_by(wf::range(computed<odd_or_late>{}, n), wf::range(computed<four_if_late>{}, n), keys,
+                                 means, wf::mean{}),
+            2);
+  EXPECT_EQ(keys.to_host(), (std::vector<int>{0, 1}));
+  EXPECT_TRUE(same_bits(means.to_host(), out.to_host()));
 }
 #endif
 
