@@ -290,8 +290,8 @@ void add_family() {
 /// The same for only the `sum` of the usual items, where other reducers would show nothing that rows do not.
 template <class Family>
 void add_sums() {
-  constexpr std::string_view name = MATRIX_TEXT_OF(MATRIX_ITEM);
-  add_other_item<Family, item, is_chosen("sum") && name != "others">(name.data(), "sum", wf::sum{});
+  constexpr const char* name = MATRIX_TEXT_OF(MATRIX_ITEM);
+  add_other_item<Family, item, is_chosen("sum") && std::string_view(name) != "others">(name, "sum", wf::sum{});
 }
 
 }  // namespace

@@ -18,10 +18,9 @@
 // item may then be too far along the line for one tile. So such a line is cut into strands, one for each position on
 // that axis, and a tile takes a chunk of several strands as its slabs. A strand has the chunks that start in it:
 //
-//   memory ->    0  5 10        Three strands of 5 items, and chunks of 2. The first tile has the items 0 and 1, 6 and
-//   7,
-//                1  6 11        and 10 and 11. The third has 4 and 5, nothing, and 14.
-//                ...
+//   memory ->    0  5 10        Three strands of 5 items, and chunks of 2.
+//                1  6 11        The first tile has the items 0 and 1, 6 and 7, and 10 and 11.
+//                ...            The third has 4 and 5, nothing, and 14.
 #pragma once
 
 #include <warpfold/core/bits.hpp>
@@ -101,9 +100,9 @@ enum class unit_kind : std::uint8_t {
 /// are evenly spaced until that axis ends. The series are numbered by their unit of a run, their slab, their row, their
 /// run and their window. These are the positions of a matrix that is stored by columns:
 ///
-///   row 0    0  4  8 | 12 16 20      `spacing` is 4, and `run_positions` 12. A series may go down its column, with a
-///   row 1    1  5  9 | 13 17 21      `step` of 1 and a `window` of 4, or from run to run with a `step` of 12.
-///   ...
+///   row 0    0  4  8 | 12 16 20      `spacing` is 4, and `run_positions` 12.
+///   row 1    1  5  9 | 13 17 21      A series may go down its column, with a `step` of 1 and a `window` of 4,
+///   ...                              or from run to run, with a `step` of 12.
 struct tile_walk {
   int series = 0;
   divisor slabs;

@@ -116,20 +116,21 @@ __device__ void walk_tile(const line_tiling& tiling, const tile_layout& layout, 
   WARPFOLD_UNROLL_BY(1)
   for (int number = copier; number < walk.series; number += tiling.copiers) {
     int rest = number;
-    int within_run = layout.strip_units.take_remainder(rest) * layout.unit_bytes;
-    const int within = layout.position_bytes.take_remainder(within_run);
+    // The unit's byte in its run gives its step along the run, and its byte at that position.
+    int step_in_run = layout.strip_units.take_remainder(rest) * layout.unit_bytes;
+    const int within = layout.position_bytes.take_remainder(step_in_run);
     const int slab = walk.slabs.take_remainder(rest);
     const int row = walk.rows.take_remainder(rest);
     const int run = walk.runs.take_remainder(rest);
     if (slab >= tile.outer_count || within >= larger(tile.inner_count * layout.inner_pitch, item_bytes)) continue;
 
     const line_part part = part_of_slab(tiling, tile, slab);
-    const int top = within_run * walk.spacing + run * walk.run_positions + rest * walk.window;
+    const int top = step_in_run * walk.spacing + run * walk.run_positions + rest * walk.window;
     const int end = smaller(top + walk.window, part.length);
+    if (end <= 0) continue;
     const int early = walk.keeps_abreast ? part.skew : 0;
     const walk_target to{staged + (slab * layout.slab_pitch + within), layout.item_pitch, tiling.share_log2,
                          layout.share_pitch - (layout.item_pitch << tiling.share_log2)};
-    if (end <= 0) continue;
     for_each_piece(along, walk, part.begin, top + row - early, end,
                    [&](const position_series& piece, std::int64_t from) {
                      walk_piece(layout, items, start + slab * layout.strip_stride + from, within, piece, to);
