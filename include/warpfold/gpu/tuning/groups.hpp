@@ -49,16 +49,23 @@ inline constexpr int few_items = 4;
 /// This many groups may wait for a round. Fewer than that seldom fill one.
 inline constexpr int queued_groups = 15;
 
+/// Whether a costly fold waits for its own arithmetic, with registers to spare since its items are narrow.
+WARPFOLD_HOST_DEVICE constexpr bool wants_many_warps(group_costs of) {
+  return of.is_costly && of.item_bytes <= 2 && of.acc_bytes == 24;
+}
+
 /// The warps that should share a multiprocessor, which sets their registers. Spills cost more than fewer warps do: the
 /// stream of items evicts them from the cache.
 WARPFOLD_HOST_DEVICE constexpr int group_warps(group_costs of, std::size_t full_acc_bytes) {
   if (is_roomy(of)) return 20;
+  if (wants_many_warps(of) && full_acc_bytes == of.acc_bytes) return 32;
   return of.acc_bytes <= 8 && full_acc_bytes <= 16 ? 32 : (full_acc_bytes <= 64 ? 24 : (of.acc_bytes <= 64 ? 16 : 8));
 }
 
 /// The same by key, whose state takes more registers. Only costly folds gain more from 20 warps than they spill.
 WARPFOLD_HOST_DEVICE constexpr int keyed_group_warps(group_costs of, std::size_t full_acc_bytes) {
-  return is_roomy(of) && !of.is_costly ? 16 : group_warps(of, full_acc_bytes);
+  if (is_roomy(of) && !of.is_costly) return 16;
+  return detail::smaller(group_warps(of, full_acc_bytes), wants_many_warps(of) ? 24 : 32);
 }
 
 /// The tiles of long groups. With these accumulators, full ones and the rounds come to over 2,000 hot instructions.
@@ -75,7 +82,9 @@ WARPFOLD_HOST_DEVICE constexpr bool has_long_packs(group_costs of) {
 WARPFOLD_HOST_DEVICE constexpr bool keeps_order(group_costs of) { return of.item_bytes == 4 && of.acc_bytes <= 4; }
 
 /// Whether a tile of segments is worth twice the items, so that fewer rounds at its end are half empty.
-WARPFOLD_HOST_DEVICE constexpr bool has_large_tiles(group_costs of) { return is_roomy(of) && of.is_costly; }
+WARPFOLD_HOST_DEVICE constexpr bool has_large_tiles(group_costs of) {
+  return (is_roomy(of) && of.is_costly) || wants_many_warps(of);
+}
 
 /// Scratch may take this much for each 16 bytes of the accumulator, or else 1 part in `scratch_share` of the input.
 inline constexpr std::int64_t free_scratch_bytes = std::int64_t{1} << 20;
