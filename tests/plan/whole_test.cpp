@@ -1,8 +1,9 @@
-// The plans of whole inputs and pieces.
+// The plans of whole inputs, pieces and lists of ranges.
 #include <gtest/gtest.h>
 
 #include <cstdint>
 #include <warpfold/plan/pieces.hpp>
+#include <warpfold/plan/ranges.hpp>
 #include <warpfold/plan/whole.hpp>
 
 #include "support/data.hpp"
@@ -61,6 +62,15 @@ TEST(PiecePlan, HasABlockForEachChunkAndEachSmallerSubtreeAndTheJoin) {
   const plan::piece_blocks cut = plan::piece(floats, large, (1 << 22) + 1);
   EXPECT_EQ(cut.chunk_log2, 13);
   EXPECT_EQ(cut.blocks, 512 + 26 + 1);
+}
+
+TEST(RangesPlan, ShortRangesHaveABlockEachAndLongOnesShareOneSizeOfChunk) {
+  const std::int64_t short_ones[] = {0, 7, 32768};
+  EXPECT_EQ(plan::cut_ranges(floats, large, short_ones, 3).chunks, 3);
+  const std::int64_t mixed[] = {0, 7, (1 << 22) + 1};
+  const plan::chunking cut = plan::cut_ranges(floats, large, mixed, 3);
+  EXPECT_EQ(cut.chunk_log2, plan::cut_into_chunks(floats, large, (1 << 22) + 8).chunk_log2);
+  EXPECT_EQ(cut.chunks, 1 + 1 + 513);
 }
 
 }  // namespace
