@@ -1,5 +1,9 @@
 """Mistakes raise exceptions that name their cause, and leave the device usable."""
 
+import itertools
+from functools import partial
+
+import kinds
 import numpy as np
 import pytest
 import warpfold as wf
@@ -77,6 +81,32 @@ def test_segments_need_an_identity():
         wf.reduce_segments(np.arange(3), np.array([0, 3]), wf.operator(STEP))
 
 
+@pytest.mark.parametrize("axis", [True, (True,), (1.0,), 1.0, np.True_])
+def test_what_only_equals_an_axis_is_refused_after_that_axis(kind, axis):
+    x = kind.put(floats((4, 4)))
+    SUM_AND_ARGMAX(x, 1)
+    SUM_AND_ARGMAX(x, (1,))
+    with pytest.raises(TypeError, match="an integer"):
+        SUM_AND_ARGMAX(x, axis)
+
+
+@pytest.mark.parametrize("names", list(itertools.permutations(["numpy", "torch_cpu", "jax_cpu"], 2)), ids="-".join)
+def test_frameworks_are_not_mixed(names):
+    first, second = map(kinds.make, names)
+    x, other, labels = first.put(floats(3)), second.put(floats(3)), second.put([0, 1, 2])
+    for call in [
+        partial(wf.sum, x[:, None], 1, out=other),
+        partial(wf.reduce_each, [x, other], wf.sum),
+        partial(wf.reduce_segments, x, labels, wf.sum),
+        partial(wf.reduce_by_index, labels, x, wf.sum, size=3),
+        partial(wf.reduce_by_key, labels, x, wf.sum),
+        partial(wf.group_by, labels, x, wf.sum),
+    ]:
+        for attempt in (call, partial(wf.precompile, call)):
+            with pytest.raises(TypeError, match="of one framework"):
+                attempt()
+
+
 X = floats((3, 4))
 INDEX = np.array([0, 1, 0])
 MISTAKES = {
@@ -96,7 +126,10 @@ MISTAKES = {
     "cannot be stored": (TypeError, lambda: wf.sum(X, axis=0, out=np.zeros(4, int))),
     "read-only": (ValueError, lambda: wf.sum(X, axis=0, out=np.broadcast_to(0.0, 4))),
     "tuple of 2": (TypeError, lambda: wf.argmax(X, axis=0, out=np.zeros(4))),
-    "overlaps": (ValueError, lambda: SUM_AND_ARGMAX(X, axis=0, out=(X[0], (floats(4), np.zeros(4, int))))),
+    "overlaps an item of the array": (
+        ValueError,
+        lambda: SUM_AND_ARGMAX(X, axis=0, out=(X[0], (floats(4), np.zeros(4, int)))),
+    ),
     "pass size or out": (TypeError, lambda: wf.reduce_by_index(INDEX, X, wf.sum)),
     "size cannot be negative": (ValueError, lambda: wf.reduce_by_index(INDEX, X, wf.sum, size=-1)),
     "must be integers": (TypeError, lambda: wf.reduce_by_index(floats(3), X, wf.sum, size=2)),

@@ -2,6 +2,7 @@
 
 import math
 
+import kinds
 import numpy as np
 import pytest
 import warpfold as wf
@@ -28,6 +29,17 @@ def test_any_axes_of_any_strides(kind, x, keepdims, data):
 def test_long_lines(kind, shape, axis):
     x = floats(shape)
     assert_same(kind, SUM_AND_ARGMAX(kind.put(x), axis), sum_and_argmax(np.moveaxis(x, axis or 0, 0)))
+
+
+@pytest.mark.parametrize("name", ["numpy", "torch_cpu"])
+def test_an_axis_and_keepdims_may_be_arrays_that_change(name):
+    kind, x = kinds.make(name), np.arange(16, dtype=np.float32).reshape(4, 4)
+    values, number = kind.put(x), kind.put(0)
+    for expected in (0, 1):
+        for axis in (number, (number,)):
+            np.testing.assert_array_equal(kind.get(SUM_AND_ARGMAX(values, axis)[0]), x.sum(expected))
+        assert SUM_AND_ARGMAX(values, 1, keepdims=number)[0].ndim == 1 + expected
+        number += 1
 
 
 def test_strides_and_offsets_are_followed(kind):
@@ -125,3 +137,16 @@ def test_out_is_filled_and_returned(writable_kind):
     out, index = outs(kind, (3, 50)), np.array([2, 0, 2, 2, 0, 0])
     wf.reduce_by_index(kind.put(index), kind.put(x), SUM_AND_ARGMAX, out=out)
     assert_same(kind, out, by_label(index, x, range(3)))
+
+
+def test_an_out_within_an_input_with_strides(writable_kind):
+    kind, x = writable_kind, floats((4, 4))
+    values = kind.put(x.copy())
+    top, where = kind.put(np.zeros(2, np.float32)), kind.put(np.zeros(2, np.int64))
+    result = wf.reduce_each([values[:2].T, values[2:].T], SUM_AND_ARGMAX, out=(values[3, :2], (top, where)))
+    assert_same(kind, result, stacked([sum_and_argmax(each.T.ravel()) for each in (x[:2], x[2:])]))
+
+    x, labels = floats(200)[::2], np.arange(300) % 7
+    index, out = kind.put(labels.copy()), outs(kind, (7,))
+    result = wf.reduce_by_index(index[::3], kind.put(x), SUM_AND_ARGMAX, out=(out[0], (out[1][0], index[:7])))
+    assert_same(kind, result, by_label(labels[::3], x, range(7)))

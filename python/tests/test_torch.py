@@ -153,16 +153,21 @@ def test_tensors_that_differ_in_one_way_are_told_apart():
 
 
 @pytest.mark.filterwarnings("ignore:.*torch.jit.trace")
-def test_tracers_see_a_call_that_has_run_before():
+@pytest.mark.parametrize("has_run", [False, True])
+def test_tracers_see_a_call(has_run):
     make_fx = pytest.importorskip("torch.fx.experimental.proxy_tensor").make_fx
 
-    def function(x):
-        return wf.sum(x, axis=1)
+    class Sum(torch.nn.Module):
+        def forward(self, x):
+            return wf.sum(x, axis=1)
 
-    x = torch.ones(2, 3)
-    function(x)
-    for traced in (torch.jit.trace(function, x), make_fx(function)(x)):
-        assert traced(2 * x).tolist() == [6, 6]
+    x = torch.ones(2, 3 if has_run else 101)
+    if has_run:
+        Sum()(x)
+    traces = [make_fx(Sum(), pre_dispatch=is_early)(x) for is_early in (True, False)]
+    traces += [torch.export.export(Sum(), (x,), strict=is_strict).module() for is_strict in (False, True)]
+    for traced in (*traces, torch.jit.trace(Sum(), x)):
+        assert traced(2 * x).tolist() == [2 * x.shape[1]] * 2
 
 
 def test_a_size_may_be_a_tensor_that_changes():
@@ -180,10 +185,85 @@ def test_a_lazy_negation_is_applied():
     assert SUM_AND_ARGMAX(torch.tensor([1j, 2j]).conj().imag)[0] == -3
 
 
-def test_an_index_may_be_of_another_kind():
-    x = floats(8)
-    result = wf.reduce_by_index(np.array(LABELS), torch.from_numpy(x), SUM_AND_ARGMAX, size=3)
-    assert_same(kinds.make("torch_cpu"), result, by_label(np.array(LABELS), x, range(3)))
+def test_a_tensor_of_zeros_that_has_no_memory():
+    x = torch.ones(4, 4, requires_grad=True)
+    (zeros,) = torch.autograd.grad(x.sgn().sum(), x)
+    assert wf.sum(x.detach(), 1).tolist() == [4] * 4
+    assert wf.sum(zeros, 1).tolist() == [0] * 4
+
+
+def test_a_tensor_whose_storage_was_freed(kind):
+    x = kind.put(floats((4, 4))).clone()
+    wf.sum(x, 1)
+    x.untyped_storage().resize_(0)
+    with pytest.raises((ValueError, RuntimeError), match="no memory|not allocated"):
+        wf.sum(x, 1)
+
+
+LAYOUTS = {
+    "nested": lambda x: torch.nested.nested_tensor(list(x)),
+    "sparse_coo": torch.Tensor.to_sparse,
+    "sparse_csr": torch.Tensor.to_sparse_csr,
+    "mkldnn": torch.Tensor.to_mkldnn,
+}
+
+
+@pytest.mark.filterwarnings("ignore:.*(prototype|beta)")
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_other_layouts_are_refused_after_a_dense_call(layout):
+    if layout == "mkldnn" and not torch.backends.mkldnn.is_available():
+        pytest.skip("no MKL-DNN")
+    x, out, convert = torch.ones(4, 4), torch.ones(4, 1), LAYOUTS[layout]
+    for dense, other in [((x, None), (convert(x), None)), ((x, out), (x, convert(out)))]:
+        wf.sum(dense[0], 1, keepdims=True, out=dense[1])
+        with pytest.raises(TypeError, match=f"{layout} tensor is not supported"):
+            wf.sum(other[0], 1, keepdims=True, out=other[1])
+
+
+def test_vmap_reduces_each_member():
+    x = torch.from_numpy(floats((4, 4)))
+    assert torch.equal(torch.vmap(wf.sum)(x), wf.sum(x, 1))
+    assert torch.equal(torch.vmap(lambda row: wf.sum(row, -1, keepdims=True), 1)(x), wf.sum(x, 0)[:, None])
+    assert torch.equal(gradient_of(torch.vmap(wf.sum), x), gradient_of(lambda x: wf.sum(x, 1), x))
+    with pytest.raises(NotImplementedError, match="vmap .* not for reduce_each"):
+        torch.vmap(lambda row: wf.reduce_each([row], wf.sum))(x)
+
+
+def test_the_gradients_of_torch_func_are_refused():
+    for function in (wf.sum, lambda x: torch.vmap(wf.sum)(x).sum()):
+        with pytest.raises(NotImplementedError, match="use torch.autograd"):
+            torch.func.grad(function)(torch.ones(4, 4))
+
+
+def test_an_out_within_the_input_under_autograd():
+    x = torch.arange(16.0).reshape(4, 4).requires_grad_()
+    items = x * 1
+    wf.sum(items, 1, out=items[0])
+    assert items[0].tolist() == [6, 22, 38, 54]
+    assert torch.autograd.grad(items[0].sum(), x)[0].tolist() == [[1] * 4] * 4
+    items = x * 1
+    SUM_AND_ARGMAX(items, 1, out=(items[0], (torch.zeros(4), torch.zeros(4, dtype=torch.int64))))
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        items.sum().backward()
+
+
+def test_an_old_pytorch_only_stops_calls_on_tensors():
+    program = """
+import numpy, torch
+torch.__version__ = "2.7.1+cpu"
+import warpfold
+print(warpfold.sum(numpy.ones((1, 3), "f4"), axis=1))
+warpfold.sum(torch.ones(3))
+"""
+    done = subprocess.run([sys.executable, "-c", program], text=True, capture_output=True)
+    assert done.stdout == "[3.]\n"
+    assert "tensors need PyTorch 2.8 or later, not 2.7.1+cpu" in done.stderr
+
+
+def test_a_parameter_and_a_tensor_are_traced_together():
+    compiled = torch.compile(wf.reduce_by_index, fullgraph=True, backend="eager")
+    result = compiled(torch.tensor(LABELS), torch.nn.Parameter(torch.ones(8)), SUM_AND_ARGMAX, size=3)
+    assert result[0].tolist() == [3, 2, 3]
 
 
 @pytest.mark.parametrize("shape", SHAPES)

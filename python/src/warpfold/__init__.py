@@ -1,11 +1,9 @@
 """Ordered, reproducible reductions for PyTorch, CuPy, JAX and NumPy: a result depends on its own items alone."""
 
-import sys
-
 from ._calls import group_by, reduce, reduce_by_index, reduce_by_key, reduce_each, reduce_segments
 from ._errors import CompileError, LawError
 from ._faults import check
-from ._frameworks import framework_of as _framework_of
+from ._frameworks import register_torch_operator as _register_torch_operator
 from ._precompile import precompile
 from ._reducers import Indexed, MinMax, Moments, Reducer, fuse, operator
 
@@ -39,6 +37,4 @@ __all__ = [
     "reduce_by_key", "reduce_each", "reduce_segments", "sum",
 ]  # fmt: skip
 
-# If PyTorch is loaded, its operator is registered now: an exported program may need it before any call does.
-if "torch" in sys.modules:
-    _framework_of(sys.modules["torch"].empty(0, device="meta"))
+_register_torch_operator()

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ._frameworks import framework_of
+from ._frameworks import common_framework, framework_of
 from ._requests import Request
 
 if TYPE_CHECKING:
@@ -24,18 +24,18 @@ def _text_of(reducer: "Reducer") -> str:
 
 def _integer(number: Any) -> Any:
     """A request keys caches, so it holds no array, which may change. A tracer's symbol stays what it is."""
-    is_kept = number is None or isinstance(number, int) or type(number).__name__ == "SymInt"
-    return number if is_kept else operator.index(number)
+    if number is None or type(number) is int or type(number).__name__ == "SymInt":
+        return number
+    if isinstance(number, bool) or str(getattr(number, "dtype", "")).endswith("bool"):
+        raise TypeError("warpfold: an axis or a size must be an integer, not a bool")
+    return operator.index(number)
 
 
 def _results(request: Request, reducer: "Reducer", inputs: list[Any], out: Any, validate: bool) -> Any:
-    """Runs the call in the framework of the first input, to which the other arrays are lent."""
-    framework = framework_of(inputs[0])
-    adopted = [framework.adopt(each) for each in inputs]
     if out is None:
-        return reducer.nest(framework.run(request, adopted, (), validate))
+        return reducer.nest(common_framework(inputs).run(request, inputs, (), validate))
     given = reducer.flatten(out)
-    framework.run(request, adopted, [framework.adopt(each) for each in given], validate)
+    common_framework([*inputs, *given]).run(request, inputs, given, validate)
     return reducer.nest(given)
 
 
@@ -54,7 +54,7 @@ def reduce(
 def reduce_lines(x: Any, reducer: "Reducer", axis: Axis, keepdims: bool, out: Any, validate: bool) -> Any:
     """`reduce`, once no short cut has taken it."""
     axis = tuple(map(_integer, axis)) if isinstance(axis, Sequence) else _integer(axis)
-    request = Request("reduce", reducer.text, axis, keepdims)
+    request = Request("reduce", reducer.text, axis, bool(keepdims))
     if out is None:
         return reducer.nest(framework_of(x).run(request, (x,), (), validate))
     return _results(request, reducer, [x], out, validate)
@@ -86,9 +86,8 @@ def reduce_by_index(
 
 
 def _keyed(call: str, keys: Any, x: Any, reducer: "Reducer", size: int | None, validate: bool) -> tuple[Any, ...]:
-    framework = framework_of(x)
     request = Request(call, _text_of(reducer), None, False, _integer(size))
-    arrays = framework.run(request, (x, framework.adopt(keys)), (), validate)
+    arrays = common_framework((x, keys)).run(request, (x, keys), (), validate)
     if size is None:
         return arrays[-1], reducer.nest(arrays[:-1])
     return arrays[-2], reducer.nest(arrays[:-2]), arrays[-1]

@@ -12,15 +12,17 @@ class CompileError(RuntimeError):
 # By the `failure` codes of binding/interface.hpp.
 FAILURES: dict[int, type[Exception]] = {-1: ValueError, -2: LawError, -3: MemoryError, -4: RuntimeError}
 
-_ADVICE = {
+_IN_PYTHONS_TERMS = {
     "wrap it in warpfold::associative": "make it with associative=True",
     "use its _into form": "pass size",
     "use with_init": "make the operator with identity=",
+    "mdspan": "array",
+    "a zipped output": "out",
 }
 
 
 def failure(code: int, message: str) -> Exception:
-    """The exception for a failed call, with the C++ library's advice put in Python's terms."""
-    for cpp, python in _ADVICE.items():
+    """The exception for a failed call, with the C++ library's words put in Python's terms."""
+    for cpp, python in _IN_PYTHONS_TERMS.items():
         message = message.replace(cpp, python)
     return FAILURES[code](message)

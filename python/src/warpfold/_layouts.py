@@ -23,6 +23,12 @@ class Layout(NamedTuple):
     def is_broadcast(self) -> bool:
         return self.size > 1 and 0 in merged(self)[0].strides
 
+    @property
+    def reach(self) -> tuple[int, int]:
+        """The lowest place of an item, and one past the highest, counted from the first item."""
+        steps = [(extent - 1) * stride for extent, stride in zip(self.shape, self.strides, strict=True)]
+        return (sum(min(each, 0) for each in steps), sum(max(each, 0) for each in steps) + 1) if self.size else (0, 0)
+
     def pick(self, axes: Sequence[int]) -> "Layout":
         return Layout(tuple(self.shape[d] for d in axes), tuple(self.strides[d] for d in axes))
 

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from ._compiler import compile_instance
-from ._frameworks import framework_of, register
+from ._frameworks import common_framework, register
 from ._frameworks.base import Framework
 from ._requests import Request
 from ._source import HOST
@@ -29,13 +29,9 @@ class _Example:
 
 
 class _Examples(Framework):
-    def adopt(self, array: Any) -> Any:
-        return array
-
     def run(self, request: Request, inputs: Sequence[Any], out: Sequence[Any], validate: bool) -> Sequence[Any]:
-        framework = framework_of(inputs[0].array)
-        arrays, outs = ([framework.adopt(each.array) for each in listed] for listed in (inputs, out))
-        job = framework.job_for(request, arrays, outs, inputs[0].target)
+        arrays, outs = ([each.array for each in listed] for listed in (inputs, out))
+        job = common_framework([*arrays, *outs]).job_for(request, arrays, outs, inputs[0].target)
         compile_instance(job.instance)
         return [None] * len(job.outputs)
 

@@ -14,8 +14,8 @@ ShortCut = Callable[[Any, "Reducer", Any, bool, Any, bool], Any]
 
 
 class Framework:
-    def adopt(self, array: Any) -> Any:
-        """`array` as one of this framework's own, in the same memory."""
+    def borrow(self, array: Any) -> Any:
+        """An array that we know only by its `__dlpack__` as one of this framework's own, in the same memory."""
         raise NotImplementedError
 
     def job_for(self, request: Request, inputs: Sequence[Any], out: Sequence[Any], target: str | None) -> "Job":
@@ -32,9 +32,3 @@ class Framework:
     def is_being_compiled(self) -> bool:
         """Whether the package's own Python is being traced."""
         return False
-
-
-def require_dlpack(array: Any) -> Any:
-    if not hasattr(array, "__dlpack__"):
-        raise TypeError(f"warpfold: expected an array with __dlpack__, not {type(array).__name__}")
-    return array

@@ -6,7 +6,6 @@ from typing import Any
 import cupy
 
 from .._jobs import Array
-from .base import require_dlpack
 from .eager import Eager
 from .numpy_arrays import array_in_bytes
 
@@ -14,8 +13,8 @@ from .numpy_arrays import array_in_bytes
 class _CuPy(Eager):
     allocates_for_graphs = False
 
-    def adopt(self, array: Any) -> Any:
-        return array if isinstance(array, cupy.ndarray) else cupy.from_dlpack(require_dlpack(array))
+    def borrow(self, array: Any) -> Any:
+        return cupy.from_dlpack(array)
 
     def describe(self, array: Any) -> Hashable:
         return array.dtype, array.shape, array.strides, array.data.device_id

@@ -3,7 +3,7 @@
 import functools
 import threading
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from .._faults import record_of
 from .._jobs import Array, Job, make_job
@@ -15,6 +15,14 @@ from .._toolchain import architecture_of
 from .base import Framework
 
 CPU = -1  # As a device.
+
+
+class Prepared(NamedTuple):
+    """All that calls on arrays of the same descriptions have in common."""
+
+    launch: Launch
+    makers: list[Callable[[], Any]]  # Each allocates an output.
+    reaches: list[tuple[int, int]]  # Of the inputs and `out`. Empty if the library sees every overlap of the two.
 
 
 class Eager(Framework):
@@ -56,10 +64,22 @@ class Eager(Framework):
         return self._job(request, len(inputs), [self.describe(each) for each in (*inputs, *out)], target)[0]
 
     def run(self, request: Request, inputs: Sequence[Any], out: Sequence[Any], validate: bool) -> Sequence[Any]:
-        launch, makers = self.prepared(request, len(inputs), *map(self.describe, inputs), *map(self.describe, out))
+        launch, makers, reaches = self.prepared(request, len(inputs), *map(self.describe, (*inputs, *out)))
+        if reaches and self._may_overlap(inputs, out, reaches):
+            results = self.run(request, inputs, [make() for make in makers], validate)
+            for each, result in zip(out, results, strict=True):
+                each[...] = result
+            return out
         outputs = out or [make() for make in makers]
         groups = launch(validate, *map(self.address, inputs), *map(self.address, outputs))
         return [self.head(each, groups) for each in outputs] if request.counts_groups else outputs
+
+    def _may_overlap(self, inputs: Sequence[Any], out: Sequence[Any], reaches: list[tuple[int, int]]) -> bool:
+        spans = [
+            [self.address(each) + place * each.itemsize for place in reach]
+            for each, reach in zip((*inputs, *out), reaches, strict=True)
+        ]
+        return any(max(a[0], b[0]) < min(a[1], b[1]) for a in spans[: len(inputs)] for b in spans[len(inputs) :])
 
     def _job(self, request: Request, count: int, descriptions: Sequence[Any], target: str | None) -> tuple[Job, int]:
         arrays, devices = zip(*map(self.interpret, descriptions), strict=True)
@@ -69,10 +89,14 @@ class Eager(Framework):
         target = target or (HOST if devices[0] == CPU else architecture_of(devices[0]))
         return make_job(request, arrays[:count], arrays[count:], target), devices[0]
 
-    def _prepare(self, request: Request, count: int, *descriptions: Any) -> tuple[Launch, list[Callable[[], Any]]]:
-        """All that calls on arrays of these descriptions have in common. The first `count` are the inputs."""
+    def _prepare(self, request: Request, count: int, *descriptions: Any) -> Prepared:
+        """The first `count` descriptions are those of the inputs."""
         job, device = self._job(request, count, descriptions, None)
-        return self._launch_of(job, device), [self.maker(each, device) for each in job.outputs]
+        makers = [self.maker(Array(each.dtype, contiguous(each.layout.shape)), device) for each in job.outputs]
+        layouts = [self.interpret(each)[0].layout for each in descriptions]
+        # Except in `reduce`, an array with strides may reach the library as an iterator, whose memory it cannot see.
+        is_seen = request.call == "reduce" or len(layouts) == count or all(each.is_contiguous for each in layouts)
+        return Prepared(self._launch_of(job, device), makers, [] if is_seen else [each.reach for each in layouts])
 
     def _launch_of(self, job: Job, device: int) -> Launch:
         library = load(job.instance)

@@ -21,7 +21,7 @@ from .._reducers import parse
 from .._requests import Request
 from .._source import HOST, Instance, operators_in
 from .._toolchain import architecture_of
-from .base import Framework, require_dlpack
+from .base import Framework
 
 
 @functools.cache
@@ -65,11 +65,6 @@ def _job(request: Request, target: str, widest: str, *inputs: tuple[Any, tuple[i
 
 
 class _Jax(Framework):
-    def adopt(self, array: Any) -> Any:
-        if isinstance(array, np.ndarray):
-            return jax.numpy.asarray(array)  # As JAX's own functions do.
-        return array if isinstance(array, jax.Array) else jax.numpy.from_dlpack(require_dlpack(array))
-
     def job_for(self, request: Request, inputs: Sequence[Any], out: Sequence[Any], target: str | None) -> Job:
         if out:
             raise TypeError("warpfold: JAX's arrays cannot be written to, so there is no out")

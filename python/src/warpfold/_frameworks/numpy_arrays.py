@@ -10,7 +10,6 @@ import numpy as np
 from .._jobs import Array
 from .._layouts import Layout
 from .._requests import Request
-from .base import require_dlpack
 from .eager import CPU, Eager
 
 
@@ -25,8 +24,8 @@ def array_in_bytes(dtype: Any, shape: tuple[int, ...], strides: tuple[int, ...])
 
 
 class _NumPy(Eager):
-    def adopt(self, array: Any) -> Any:
-        return array if isinstance(array, np.ndarray) else np.from_dlpack(require_dlpack(array))
+    def borrow(self, array: Any) -> Any:
+        return np.from_dlpack(array)
 
     def describe(self, array: Any) -> Hashable:
         if "numpy.ma" in sys.modules and isinstance(array, np.ma.MaskedArray):

@@ -10,15 +10,16 @@ from .._jobs import Job
 from .._requests import Request
 from .base import Framework, ShortCut
 from .torch_operator import EagerCall, call_operator
-from .torch_short_cut import PLAIN_TYPES, Guards, is_only_memory, is_plain, is_watched, short_cut
+from .torch_short_cut import PLAIN_TYPES, Guards, is_dense, is_only_memory, is_plain, is_watched, short_cut
 from .torch_tensors import TENSORS
 
 
 class _Torch(Framework):
-    def adopt(self, array: Any) -> Any:
-        return array if isinstance(array, torch.Tensor) else TENSORS.adopt(array)
+    def borrow(self, array: Any) -> Any:
+        return torch.from_dlpack(array)
 
     def job_for(self, request: Request, inputs: Sequence[Any], out: Sequence[Any], target: str | None) -> Job:
+        _require_dense((*inputs, *out))
         return TENSORS.job_for(request, inputs, out, target)
 
     def short_cut_for(self, kind: type) -> ShortCut | None:
@@ -28,19 +29,28 @@ class _Torch(Framework):
         return bool(torch.compiler.is_dynamo_compiling())
 
     def run(self, request: Request, inputs: Sequence[Any], out: Sequence[Any], validate: bool) -> Sequence[Any]:
-        if is_watched() or not all(map(is_plain, inputs)):
-            if forward_ad._current_level >= 0 and any(forward_ad.unpack_dual(x).tangent is not None for x in inputs):
-                raise NotImplementedError("warpfold: forward-mode differentiation is not supported")
-            results = call_operator(request, inputs, bool(validate) and not torch.compiler.is_compiling())
-        elif all(map(is_only_memory, (*inputs, *out))):
+        needs_operator = is_watched()
+        if not needs_operator and all(map(is_only_memory, (*inputs, *out))):
             if out:
                 torch.autograd.graph.increment_version(out)
             return TENSORS.run(request, inputs, out, validate)
+        _require_dense((*inputs, *out))
+        if needs_operator or not all(map(is_plain, inputs)):
+            if forward_ad._current_level >= 0 and any(forward_ad.unpack_dual(x).tangent is not None for x in inputs):
+                raise NotImplementedError("warpfold: forward-mode differentiation is not supported")
+            results = call_operator(request, inputs, bool(validate) and not torch.compiler.is_compiling())
         else:
             results = EagerCall.apply(request, validate, *inputs)
-        for each, result in zip(out, results, strict=False):
-            _store(each, result)
+        for i, each in enumerate(out):
+            _store(each, results[i])
         return results
+
+
+def _require_dense(tensors: Sequence[torch.Tensor]) -> None:
+    for each in tensors:
+        if not is_dense(each):
+            kind = "nested" if each.is_nested else each.layout
+            raise TypeError(f"warpfold: a {kind} tensor is not supported: pass a dense one, with strides")
 
 
 def _store(out: torch.Tensor, result: torch.Tensor) -> None:

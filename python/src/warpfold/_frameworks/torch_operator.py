@@ -7,7 +7,7 @@ import torch
 
 from .._dtypes import known
 from .._reducers import parse
-from .._requests import KEYED, Request, result_shape
+from .._requests import KEYED, Request, reduced_axes, result_shape
 from .._result_types import result_types
 from .torch_gradients import gradients, reads_values
 from .torch_tensors import TENSORS, name_of
@@ -77,18 +77,36 @@ def _backward(ctx: Any, incoming: list[torch.Tensor | None]) -> tuple[Any, ...]:
     return _gradients(ctx, incoming), *[None] * 6
 
 
+def _vmap(_: Any, dims: tuple[Any, ...], inputs: list[torch.Tensor], *arguments: Any) -> tuple[list[torch.Tensor], int]:
+    """The batch becomes one more axis that is kept."""
+    request = _request(*arguments)
+    if request.call != "reduce":
+        raise NotImplementedError(f"warpfold: torch.vmap is supported for reduce, but not for {request.call}")
+    batch = inputs[0].movedim(dims[0][0], 0)
+    axes = tuple(each + 1 for each in reduced_axes(request.axis, batch.dim() - 1))
+    return list(call_operator(request._replace(axis=axes), [batch], arguments[-1])), 0
+
+
 for _name in ("call", "count_and_call"):
     _library.impl(_name, _run, "CPU")
     _library.impl(_name, _run, "CUDA")
     torch.library.register_fake(f"warpfold::{_name}", _fake, lib=_library)
     torch.library.register_autograd(f"warpfold::{_name}", _backward, setup_context=_setup_context, lib=_library)
+    torch.library.register_vmap(f"warpfold::{_name}", _vmap, lib=_library)
+
+
+def _needs_func_gradient(x: torch.Tensor) -> bool:
+    return bool(x.requires_grad and torch.is_grad_enabled() and torch._C._functorch.is_gradtrackingtensor(x))
 
 
 def call_operator(request: Request, inputs: Sequence[torch.Tensor], validate: bool) -> Sequence[torch.Tensor]:
+    if not torch.compiler.is_dynamo_compiling() and any(map(_needs_func_gradient, inputs)):
+        raise NotImplementedError("warpfold: the gradients of torch.func are not supported: use torch.autograd")
     call, reducer, axis, keepdims, size = request
     axes = None if axis is None else list(axis) if isinstance(axis, tuple) else [axis]
-    operator = torch.ops.warpfold.count_and_call if request.counts_groups else torch.ops.warpfold.call
-    results: list[torch.Tensor] = operator(list(inputs), call, reducer, axes, bool(keepdims), size, validate)
+    counts_groups = call in KEYED and size is None  # PyTorch 2.9 cannot trace the property if `size` is a symbol.
+    operator = torch.ops.warpfold.count_and_call if counts_groups else torch.ops.warpfold.call
+    results: list[torch.Tensor] = operator(list(inputs), call, reducer, axes, keepdims, size, validate)
     return results
 
 

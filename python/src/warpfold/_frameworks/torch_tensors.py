@@ -8,7 +8,6 @@ import torch
 
 from .._jobs import Array
 from .._layouts import Layout
-from .base import require_dlpack
 from .eager import CPU, Eager
 
 # What torch.compile's own code calls. They cost far less than their public twins, which stand in if need be.
@@ -24,9 +23,6 @@ def name_of(dtype: torch.dtype) -> str:
 class Tensors(Eager):
     address = staticmethod(torch.Tensor.data_ptr)
     stream: Any = staticmethod(_raw_stream)
-
-    def adopt(self, array: Any) -> Any:
-        return array if isinstance(array, torch.Tensor) else torch.from_dlpack(require_dlpack(array))
 
     def describe(self, array: Any) -> Hashable:
         return array.dtype, array.shape, array.stride(), array.device

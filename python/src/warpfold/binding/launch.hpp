@@ -7,6 +7,8 @@
 #include <new>
 #include <vector>
 
+#include "arguments.hpp"
+#include "failures.hpp"
 #include "interface.hpp"
 
 // These are of CPython's stable ABI, as of 3.10. So one library serves every later release, and users need not have
@@ -62,6 +64,13 @@ PyObject* launch(PyObject* parts, PyObject* const* arguments, std::ptrdiff_t cou
   how.validate = PyObject_IsTrue(arguments[0]);
   if (PyErr_Occurred() != nullptr) return nullptr;
   const auto* layout = reinterpret_cast<const std::int64_t*>(PyBytes_AsString(part(packed_layout)));
+  for (std::size_t i = 0; i < addresses.size(); ++i) {
+    const python::arguments given{layout, addresses.data()};
+    if (addresses[i] == nullptr && given.input(static_cast<std::int64_t>(i)).size() > 0) {
+      last_message = "warpfold: an array has items but no memory, as when its storage has been freed";
+      return PyObject_CallFunction(part(raise_failure), "L", static_cast<long long>(bad_argument));
+    }
+  }
 
   // Other threads may run Python meanwhile, since a call can wait for the GPU.
   PyThreadState* thread = PyEval_SaveThread();
