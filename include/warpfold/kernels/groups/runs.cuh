@@ -3,9 +3,9 @@
 //
 // Two tiles are under way at a time, with one barrier between the steps, so no warp waits for a look-back:
 //
-//            barrier                                                                     barrier
-//   warps    | store tile A's keys | reduce A's runs | list B's heads | find and post C's | store B's keys ...
-//   scout    | look back from B                                                           | look back from C ...
+//            barrier                                                             barrier
+//   warps    | store tile A's keys | reduce A's runs | find and post the heads of C | store B's keys ...
+//   scout    | look back from B                                                     | look back from C ...
 //
 // A post comes before the barrier, or it would wait for the scout, and so for other posts in a long chain.
 #pragma once
@@ -110,13 +110,11 @@ __global__ void __launch_bounds__(Job::threads,
     if (!is_scout) {
       const unsigned earlier_heads =
           warp.exchange_heads(heads, board.heads_in(rank), earlier_tile, board.before_earlier_tile);
-      if (earlier_tile >= 0) {
-        warp.fetch_values(earlier_tile);
-        warp.store_keys(earlier_tile);
-      }
+      if (earlier_tile >= 0) warp.fetch_values(earlier_tile, earlier_heads);
+      const int count = warp.list_heads(earlier_heads);
+      if (earlier_tile >= 0) warp.store_keys(earlier_tile, count);
       warp.stage_keys(keys, heads);
-      if (earlier_tile >= 0) warp.reduce_runs(earlier_tile, earlier_heads, board.next_tile);
-      if (tile < peers.tiles) warp.list_heads();
+      if (earlier_tile >= 0) warp.reduce_runs(earlier_tile, earlier_heads, count, board.next_tile);
     } else if (tile < peers.tiles) {
       scout(job, peers, tile, earlier_tile, board, boards[turn ^ 1]);
     } else if (job.scratch.counters != nullptr) {

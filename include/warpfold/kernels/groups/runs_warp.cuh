@@ -47,8 +47,6 @@ class runs_warp {
     tile_heads waiting_before;
     /// All heads before this warp's keys of the earlier tile.
     heads_summary before;
-    /// The length of `heads`.
-    int listed;
   };
 
   __device__ runs_warp(const Job& job, int rank, shared& mine) : job_(job), rank_(rank), shared_(mine) {}
@@ -95,14 +93,9 @@ class runs_warp {
     return earlier;
   }
 
-  /// Lists the positions of the heads that `exchange_heads` has kept. The block's next barrier publishes them.
-  __device__ void list_heads() const {
-    const unsigned heads = shared_.waiting_heads[gpu::lane()];
-    __syncwarp();  // The earlier list has been read.
-    if (__any_sync(gpu::all_lanes, heads != 0) == 0) {
-      if (gpu::lane() == 0) shared_.listed = 0;
-      return;
-    }
+  /// Lists the positions of `heads`, and returns their number.
+  __device__ int list_heads(unsigned heads) const {
+    if (__any_sync(gpu::all_lanes, heads != 0) == 0) return 0;
     // One sum serves both rows, in 16 bits each.
     const int counts = __popc(heads & 0xffff) | __popc(heads >> 16) << 16;
     const int below = sum_of_lanes_below(counts);
@@ -120,12 +113,12 @@ class runs_warp {
         bits &= 0x7fffffffU >> i;
       }
     }
-    if (gpu::lane() == 0) shared_.listed = (totals & 0xffff) + (totals >> 16);
+    __syncwarp();  // The list is complete.
+    return (totals & 0xffff) + (totals >> 16);
   }
 
-  /// Stores the keys of the listed heads, which are those of `tile`.
-  __device__ void store_keys(int tile) const {
-    int count = shared_.listed;
+  /// Stores the keys of the `count` listed heads of `tile`.
+  __device__ void store_keys(int tile, int count) const {
     const std::int64_t to = shared_.before.count;
     // The head at the end of the input has no key.
     if (job_.n - origin_of(tile) < job_.warp_keys) --count;
@@ -142,10 +135,10 @@ class runs_warp {
     }
   }
 
-  /// Starts on the values of `tile`, whose heads are listed.
-  __device__ void fetch_values(int tile) const {
+  /// Starts on the values of `tile`, in which this lane has `heads`.
+  __device__ void fetch_values(int tile, unsigned heads) const {
     const std::int64_t left = job_.n - origin_of(tile);
-    const int runs = shared_.listed;
+    const int runs = sum_of_lanes(__popc(heads));
     if (!Job::fold_type::reads_items || left <= 0 || gpu::lane() != 0) return;
     gpu::prefetch(job_.values + origin_of(tile),
                   gpu::tuning::first_fetch(sizeof(value_t<decltype(Job::values)>), at_most(left, job_.warp_keys),
@@ -162,10 +155,9 @@ class runs_warp {
     }
   }
 
-  /// Reduces the runs that the listed `heads` of `tile` end, and starts on the keys of `next_tile`.
-  __device__ void reduce_runs(int tile, unsigned heads, const int& next_tile) const {
+  /// Reduces the runs that the `count` listed `heads` of `tile` end, and starts on the keys of `next_tile`.
+  __device__ void reduce_runs(int tile, unsigned heads, int count, const int& next_tile) const {
     if (origin_of(tile) > job_.n) return;
-    const int count = shared_.listed;
     const bool was_dense = is_dense(tile, count);
     const int entering = was_dense ? reduce_dense_runs(tile, heads) : no_group;
     run_list<Job> list(job_, origin_of(tile), shared_.before, shared_.heads, count);
