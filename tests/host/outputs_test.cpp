@@ -1,4 +1,4 @@
-// Which outputs are checked for an integer result that they cannot hold.
+// How outputs are checked: for an integer result that they cannot hold, and for overlap.
 #include <gtest/gtest.h>
 #include <thrust/iterator/transform_output_iterator.h>
 #include <thrust/iterator/zip_iterator.h>
@@ -6,7 +6,9 @@
 #include <array>
 #include <cstdint>
 #include <cuda/std/tuple>
+#include <set>
 #include <stdexcept>
+#include <vector>
 #include <warpfold/host.hpp>
 
 namespace {
@@ -43,6 +45,30 @@ TEST(NarrowOutputs, AreNoFaultBehindATransform) {
   int billions = 0;
   reduce_billions(3, thrust::make_transform_output_iterator(&billions, in_billions{}), wf::sum{});
   EXPECT_EQ(billions, 3);
+}
+
+TEST(ZippedViews, AreRefusedJustWhereTheyShareAnItem) {
+  std::vector<int> memory(200);
+  const auto items = wf::strided(static_cast<const int*>(&billion), {3, 4, 1}, {0, 0, 0});
+  for (const int row : {4, 8, 9, 16}) {
+    for (const int other_row : {8, 16}) {
+      for (const int column : {1, 2}) {
+        for (int at = 0; at < 60; ++at) {
+          std::set<int> taken;
+          for (int i = 0; i < 12; ++i)
+            taken.insert({20 + i / 4 * row + i % 4, at + i / 4 * other_row + i % 4 * column});
+          const auto out = wf::zip(wf::strided(&memory[20], {3, 4}, {row, 1}),
+                                   wf::strided(&memory[at], {3, 4}, {other_row, column}));
+          const auto call = [&] { wf::host::reduce_axes(items, {2}, out, wf::fuse(wf::min{}, wf::max{})); };
+          if (taken.size() == 24) {
+            EXPECT_NO_THROW(call());
+          } else {
+            EXPECT_THROW(call(), std::invalid_argument);
+          }
+        }
+      }
+    }
+  }
 }
 
 }  // namespace

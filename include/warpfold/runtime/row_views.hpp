@@ -16,6 +16,7 @@
 #include <warpfold/runtime/group_checks.hpp>
 #include <warpfold/runtime/overlap.hpp>
 #include <warpfold/runtime/view.hpp>
+#include <warpfold/runtime/view_overlap.hpp>
 
 namespace warpfold::detail {
 

@@ -11,11 +11,9 @@
 #include <utility>
 #include <warpfold/core/config.hpp>
 #include <warpfold/core/lines.hpp>
-#include <warpfold/core/onto.hpp>
+#include <warpfold/core/nulls.hpp>
 #include <warpfold/core/range.hpp>
 #include <warpfold/core/side.hpp>
-#include <warpfold/core/zip.hpp>
-#include <warpfold/runtime/overlap.hpp>
 
 namespace warpfold::detail {
 
@@ -115,11 +113,23 @@ class view_layout {
     return offset;
   }
 
-  /// The greatest number that divides all offsets from `lowest()`, or 0 if there is only one.
-  [[nodiscard]] std::int64_t period() const {
-    std::int64_t common = 0;
-    for (const strided_axis& each : axes_) common = std::gcd(common, each.stride);
-    return common;
+  /// The items lie in stripes of `width` offsets, which start at multiples of `period` from `lowest()`.
+  struct stripes {
+    std::int64_t period = 0;
+    std::int64_t width = 1;
+  };
+
+  /// The axes whose strides are below `least_step` make up a stripe. The period is 0 if that is all of them.
+  [[nodiscard]] stripes in_stripes(std::int64_t least_step) const {
+    stripes found;
+    for (const strided_axis& each : axes_) {
+      if (magnitude(each.stride) < least_step) {
+        found.width += reach_of(each);
+      } else {
+        found.period = std::gcd(found.period, each.stride);
+      }
+    }
+    return found;
   }
 
   /// By rising stride, and then the axes of stride 0. Among equals, the last axis comes first.
@@ -191,88 +201,6 @@ auto span_of(const Mdspan& in, const view_layout<Rank>& layout) {
     return range(in.data_handle() + layout.lowest(), layout.span());
   } else {
     return range(accessor_iterator<Side, Mdspan>{in.accessor(), in.data_handle(), layout.lowest()}, layout.span());
-  }
-}
-
-/// Whether `out` covers an item of the view with this `span` and `layout`. It may lie in the gaps between them.
-template <class Out, class Items, int Rank>
-bool covers_an_item(const iterator_range<Out>& out, const iterator_range<Items>& span,
-                    const view_layout<Rank>& layout) {
-  bool found = false;
-  for_each_array(span, [&](const void* span_first, std::size_t /*bytes*/) {
-    for_each_array(out, [&](const void* out_first, std::size_t out_bytes) {
-      constexpr auto item_bytes = static_cast<std::int64_t>(sizeof(value_t<Items>));
-      const auto first = static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(out_first) -
-                                                   reinterpret_cast<std::uintptr_t>(span_first));
-      const std::int64_t last = first + static_cast<std::int64_t>(out_bytes) - 1;
-      found = found ||
-              (last >= 0 && layout.has_item_within(std::max<std::int64_t>(first, 0) / item_bytes, last / item_bytes));
-    });
-  });
-  return found;
-}
-
-template <class Out, class Values, int Rank>
-bool covers_an_item(const iterator_range<Out>& out, const iterator_range<nullable_iterator<Values>>& span,
-                    const view_layout<Rank>& layout) {
-  return covers_an_item(out, range(span.first.values, span.length), layout) ||
-         overlap(out, span.first.valid.bytes_of(span.length));
-}
-
-template <class Out, class Items, int Rank>
-void require_apart_from_view(const iterator_range<Out>& out, const iterator_range<Items>& span,
-                             const view_layout<Rank>& layout) {
-  require_argument(!covers_an_item(out, span, layout), "warpfold: the output overlaps an item of the mdspan");
-}
-
-/// Whether two views of plain memory have a byte in common. Each is given as its span and its layout.
-template <class A, int RankA, class B, int RankB>
-bool share_an_item(const iterator_range<A*>& a, const view_layout<RankA>& of_a, const iterator_range<B*>& b,
-                   const view_layout<RankB>& of_b) {
-  if (!overlap(a, b)) return false;
-  // The fields of one array of structs keep to their own bytes of each period.
-  constexpr std::int64_t a_bytes = sizeof(A);
-  constexpr std::int64_t b_bytes = sizeof(B);
-  if (const std::int64_t period = std::gcd(of_a.period() * a_bytes, of_b.period() * b_bytes); period > 0) {
-    const std::int64_t ahead = reinterpret_cast<std::intptr_t>(b.first) - reinterpret_cast<std::intptr_t>(a.first);
-    const std::int64_t within = (ahead % period + period) % period;
-    if (within >= a_bytes && within + b_bytes <= period) return false;
-  }
-  for (std::int64_t i = of_a.distinct_items(); i-- > 0;) {
-    if (covers_an_item(range(a.first + of_a.offset_of_distinct(i), 1), b, of_b)) return true;
-  }
-  return false;
-}
-
-/// Calls `visit(span, layout)` for each mdspan of plain memory in the output `out`.
-template <class Out, class Visit>
-void for_each_plain_view(const Out& out, const Visit& visit) {
-  if constexpr (is_zip_view<Out>) {
-    cuda::std::apply([&](const auto&... view) { (for_each_plain_view(view, visit), ...); }, out.views);
-  } else if constexpr (is_onto_view<Out>) {
-    for_each_plain_view(out.view, visit);
-  } else if constexpr (compiles<mapping_of_t, Out>) {
-    const auto layout = layout_of(out);
-    const auto span = span_of<side::host>(out, layout);
-    if constexpr (std::is_pointer_v<decltype(span.first)>) visit(span, layout);
-  }
-}
-
-/// The views of a zipped output must keep clear of each other.
-template <class Out>
-void require_zipped_views_apart([[maybe_unused]] const Out& out) {
-  if constexpr (!compiles<mapping_of_t, Out>) {
-    int first = 0;
-    for_each_plain_view(out, [&](const auto& a, const auto& of_a) {
-      int second = 0;
-      for_each_plain_view(out, [&](const auto& b, const auto& of_b) {
-        require_argument(first >= second || !share_an_item(a, of_a, b, of_b),
-                         "warpfold: one part of a zipped output overlaps another", "views %lld and %lld", first,
-                         second);
-        ++second;
-      });
-      ++first;
-    });
   }
 }
 

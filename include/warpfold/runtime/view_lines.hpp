@@ -14,6 +14,7 @@
 #include <warpfold/core/range.hpp>
 #include <warpfold/core/zip.hpp>
 #include <warpfold/runtime/view.hpp>
+#include <warpfold/runtime/view_overlap.hpp>
 
 namespace warpfold::detail {
 
