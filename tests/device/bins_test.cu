@@ -359,7 +359,10 @@ TEST(Bins, AreClearedEachTimeThatAGraphRuns) {
     }
   }
 }
+#endif
 
+// Without optimisation, so many atomics take minutes.
+#if !defined(WARPFOLD_SIMULATOR) && !defined(__CUDACC_DEBUG__)
 /// Goes round 2^22 bins, with its last items in bin 1.
 struct round_robin {
   __host__ __device__ int operator()(std::int64_t i) const {

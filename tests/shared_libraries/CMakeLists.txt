@@ -20,8 +20,8 @@ warpfold_add_gpu_test(gpu.shared_libraries gpu_shared_libraries)
 
 # Code for sm_80, which the linker compiles for sm_90: it looks new, but has no wait for a dependent launch.
 file(GLOB link_time_compiler "${CUDAToolkit_BIN_DIR}/../nvvm/lib64/libnvvm.so*")
-if(NOT link_time_compiler)
-  message(STATUS "warpfold: this toolkit has no nvvm/lib64, so the test of link-time optimisation is left out")
+if(NOT link_time_compiler OR CMAKE_BUILD_TYPE STREQUAL "Debug")
+  message(STATUS "warpfold: the test of link-time optimisation is left out: it needs nvvm/lib64, and cannot have -G")
   return()
 endif()
 add_executable(gpu_link_time link_time.cu)

@@ -107,7 +107,7 @@ plan::line_pass plan_lines(const Items& items, const View& view, const typename 
 
 template <class Fold, class Items, class Lines, class Out>
 void launch_first_pass(lines_job<Fold, Items, Lines, Out> job, const plan::line_pass& pass, cudaStream_t stream) {
-  std::copy_n(pass.layouts.begin(), Lines::column_count, job.layouts);
+  for (int column = 0; column < Lines::column_count; ++column) job.layouts[column] = pass.layouts[column];
   const runtime::launch_shape shape = launch_shape_of(pass);
   if (pass.kernel == plan::line_kernel::short_lines) {
     runtime::launch(reduce_short_lines<Fold, Items, Lines, Out>, shape, stream, job, pass.tiling);
