@@ -3,7 +3,7 @@
 //
 //   bin_type::bytes(where)         its size in that memory, a multiple of 4
 //   bin_type::busy_bytes           how much of that most items touch, in global memory
-//   bin_type::has_carries          whether atomics there return a value, which makes them slower
+//   bin_type::waits_for_atomics    whether atomics there return a value, which makes them slower
 //   bin_type::join(at, acc)
 //   bin_type::is_blank(at)         these two, once no thread adds any more
 //   bin_type::load(at)

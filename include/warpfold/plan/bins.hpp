@@ -14,7 +14,7 @@ struct bin_types {
   std::int64_t global_bytes;
   std::int64_t busy_bytes;
   /// Whether its atomics in global memory return a value, which makes them slower.
-  bool has_carries;
+  bool waits_for_atomics;
   /// Whether an item that is moved must take its position along, in 32 bits.
   bool uses_index;
   /// What a block loads at once.
@@ -154,13 +154,13 @@ inline way way_to_bins(const machine& gpu, const bin_types& types, std::int64_t 
     return is_worth_a_sample && are_bins_cheap ? way::either : way::buckets;
   }
   if (bins * types.global_bytes > tuning::max_cleared_bytes && !are_bins_cheap) return way::buckets;
-  const bool can_be_slow = types.has_carries && plan_scatter(gpu, types, n, bins).is_cache;
+  const bool can_be_slow = types.waits_for_atomics && plan_scatter(gpu, types, n, bins).is_cache;
   return can_be_slow && is_worth_a_sample && n <= tuning::max_items_moved_by_choice ? way::either : way::scatter;
 }
 
 /// How many quarters of a sample must repeat a bin for the GPU to choose `scatter`.
 inline int quarters_to_repeat(const machine& gpu, const bin_types& types, std::int64_t bins) {
-  const bool are_misses_slow = types.has_carries && !fit_l2(gpu, types, bins);
+  const bool are_misses_slow = types.waits_for_atomics && !fit_l2(gpu, types, bins);
   return are_misses_slow ? gpu::tuning::quarters_to_repeat_beyond_l2 : gpu::tuning::quarters_to_repeat;
 }
 

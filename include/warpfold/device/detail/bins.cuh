@@ -23,7 +23,7 @@ constexpr plan::bin_types bin_types_of() {
   return {bin::bytes(gpu::memory::shared),
           bin::bytes(gpu::memory::global),
           bin::busy_bytes,
-          bin::has_carries,
+          bin::waits_for_atomics,
           Fold::uses_index,
           shape::threads * shape::pack_items};
 }

@@ -12,7 +12,7 @@ namespace warpfold::detail {
 template <class Acc, std::size_t... I, class... Parts>
 struct fused_bin<Acc, std::index_sequence<I...>, Parts...> {
   static constexpr int busy_bytes = (Parts::busy_bytes + ...);
-  static constexpr bool has_carries = (Parts::has_carries || ...);
+  static constexpr bool waits_for_atomics = (Parts::waits_for_atomics || ...);
   static __host__ __device__ constexpr int bytes(gpu::memory where) { return (Parts::bytes(where) + ...); }
 
   template <std::size_t Part, class Place>

@@ -24,7 +24,7 @@ struct adding_bin {
   using word = std::conditional_t<Place::where == gpu::memory::shared, Shared, Global>;
 
   static constexpr int busy_bytes = sizeof(Global);
-  static constexpr bool has_carries = false;
+  static constexpr bool waits_for_atomics = false;
   static __host__ __device__ constexpr int bytes(gpu::memory where) {
     return where == gpu::memory::shared ? sizeof(Shared) : sizeof(Global);
   }
@@ -58,7 +58,7 @@ struct sum_bin {
 
  public:
   static constexpr int busy_bytes = one_word::busy_bytes;
-  static constexpr bool has_carries = count > 2;
+  static constexpr bool waits_for_atomics = count > 2;
   static __host__ __device__ constexpr int bytes(gpu::memory where) {
     return is_one_word(where) ? 4 * count : count * digit_bytes(where);
   }
@@ -113,7 +113,7 @@ struct word_bin {
 
  public:
   static constexpr int busy_bytes = sizeof(word);
-  static constexpr bool has_carries = false;
+  static constexpr bool waits_for_atomics = false;
   static __host__ __device__ constexpr int bytes(gpu::memory /*where*/) { return sizeof(word); }
 
   /// Most items change nothing, which a load shows for less than an atomic costs.
@@ -166,7 +166,7 @@ struct winner_bin {
 
  public:
   static constexpr int busy_bytes = sizeof(word) + sizeof(state);
-  static constexpr bool has_carries = true;
+  static constexpr bool waits_for_atomics = true;
   static __host__ __device__ constexpr int bytes(gpu::memory /*where*/) { return busy_bytes; }
 
   template <class Place>
@@ -234,7 +234,7 @@ struct exact_bin {
 
  public:
   static constexpr int busy_bytes = 2 * sizeof(T);
-  static constexpr bool has_carries = true;
+  static constexpr bool waits_for_atomics = true;
   static __host__ __device__ constexpr int bytes(gpu::memory where) { return 4 + count * digit_bytes(where); }
 
   template <class Place>
