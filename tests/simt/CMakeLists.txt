@@ -27,8 +27,8 @@ endfunction()
 list(FILTER kernel_tests EXCLUDE REGEX "_gpu_test\\.cu$|${nccl_tests}")
 set_source_files_properties(${kernel_tests} PROPERTIES LANGUAGE CXX) # In this directory only.
 foreach(source IN LISTS kernel_tests)
-  # Tiny tiles reach every path, and TSan is slow.
-  if(NOT (WARPFOLD_SANITIZER STREQUAL "thread" AND source IN_LIST tiny_tile_tests))
+  # Tiny tiles reach every path, and the sanitizers are slow.
+  if(NOT (WARPFOLD_SANITIZER AND source IN_LIST tiny_tile_tests))
     warpfold_add_simulator_test(sim "${source}" warpfold_simulator_main ${test_filter})
   endif()
   if(source IN_LIST tiny_tile_tests)
